@@ -1,36 +1,22 @@
-from . import datasets as datasets
-from . import estimators as estimators
-from . import textbook as textbook
+from . import datasets as datasets, estimators as estimators, textbook as textbook
 from .data.files import read_table as read_table
-from .errors import FormulaError as FormulaError
-from .errors import PcrplsError as PcrplsError
-from .errors import PcrplsWarning as PcrplsWarning
+from .errors import (
+    FormulaError as FormulaError,
+    PcrplsError as PcrplsError,
+    PcrplsWarning as PcrplsWarning,
+)
 from .formula.model_matrix import model_matrix as model_matrix
-from .io.archive import load as load
-from .io.archive import save as save
-from .io.r import read_r as read_r
-from .io.r import write_r as write_r
-from .models.components import PCR as PCR
-from .models.components import PLS as PLS
-from .models.components import pcr as pcr
-from .models.components import plsr as plsr
-from .models.continuum import Continuum as Continuum
-from .models.continuum import continuum as continuum
-from .models.cppls import CPPLS as CPPLS
-from .models.cppls import cppls as cppls
-from .models.glm import GLM as GLM
-from .models.glm import glm as glm
-from .models.lasso import Lasso as Lasso
-from .models.lasso import lasso as lasso
-from .models.ols import OLS as OLS
-from .models.ols import lm as lm
-from .models.ols import ols as ols
-from .models.ridge import Ridge as Ridge
-from .models.ridge import ridge as ridge
-from .models.smooth_spline import SmoothSpline as SmoothSpline
-from .models.smooth_spline import smooth_spline as smooth_spline
-from .models.subsets import Subsets as Subsets
-from .models.subsets import subsets as subsets
+from .io.archive import load as load, save as save
+from .io.r import read_r as read_r, write_r as write_r
+from .models.components import PCR as PCR, PLS as PLS, pcr as pcr, plsr as plsr
+from .models.continuum import Continuum as Continuum, continuum as continuum
+from .models.cppls import CPPLS as CPPLS, cppls as cppls
+from .models.glm import GLM as GLM, glm as glm
+from .models.lasso import Lasso as Lasso, lasso as lasso
+from .models.ols import OLS as OLS, lm as lm, ols as ols
+from .models.ridge import Ridge as Ridge, ridge as ridge
+from .models.smooth_spline import SmoothSpline as SmoothSpline, smooth_spline as smooth_spline
+from .models.subsets import Subsets as Subsets, subsets as subsets
 from .resampling.rrandom import RRandom as RRandom
 from .results.anova import anova as anova
 from .results.compare import compare as compare

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from pcrpls.data.r_objects import read_objects, write_objects
-from pcrpls.data.r_values import RList, r_value
+from pcrpls.data.r.objects import read_objects, write_objects
+from pcrpls.data.r.values import RList, r_value
 
 RSCRIPT = shutil.which(os.environ.get("RSCRIPT") or "Rscript")
 needs_r = pytest.mark.skipif(

@@ -7,7 +7,7 @@ import pytest
 
 from pcrpls import progress
 from pcrpls.linalg.sample import Scaling
-from pcrpls.methods.pls import PLSSolver
+from pcrpls.methods.components.pls import PLSSolver
 from pcrpls.progress import with_progress
 from pcrpls.resampling.folds import Folds
 from pcrpls.resampling.segments import interleaved

@@ -13,8 +13,8 @@ import pandas as pd
 
 import pcrpls
 from pcrpls import datasets
-from pcrpls.data import r_objects
 from pcrpls.data.paths import written_whole
+from pcrpls.data.r import objects as r_objects
 from pcrpls.data.table import is_partitioned
 from pcrpls.errors import PcrplsError, did_you_mean, warn
 from pcrpls.partitioned.files import is_among, names_several, read_partitioned

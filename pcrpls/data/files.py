@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from pcrpls.data import r_objects
 from pcrpls.data.compression import unpacked
-from pcrpls.data.delimited import read_delimited
 from pcrpls.data.labels import chosen
 from pcrpls.data.paths import local_path, naming, read_bytes
-from pcrpls.data.r_frames import frame_from_r, is_table
-from pcrpls.data.records import SPACES
-from pcrpls.data.workbook import read_workbook
+from pcrpls.data.r import objects as r_objects
+from pcrpls.data.r.frames import frame_from_r, is_table
+from pcrpls.data.text.delimited import read_delimited
+from pcrpls.data.text.records import SPACES
+from pcrpls.data.text.workbook import read_workbook
 from pcrpls.errors import PcrplsError, one_of, quoted
 
 _WORKBOOKS = {".xlsx", ".xlsm"}

@@ -13,7 +13,7 @@ from pcrpls.arrays import Ints
 from pcrpls.data.table import DataTable
 from pcrpls.data.values import Factor, Numbers, Value
 from pcrpls.errors import PcrplsError
-from pcrpls.formula import suspects
+from pcrpls.formula import column_checks
 from pcrpls.formula.coding import CodedTerm, Variable, full_codings, labelled
 from pcrpls.formula.design import Design, Run, check_finite
 from pcrpls.formula.functions import r_name, spectra
@@ -28,7 +28,7 @@ MOST_COLUMNS = 2_000_000
 MOST_ORDERED_LEVELS = 1_000
 
 
-class Drawn(NamedTuple):
+class Evaluated(NamedTuple):
     """A variable as it was written, its values on every row, and its settled expression."""
 
     node: Node
@@ -119,18 +119,20 @@ class Learner:
             return self.terms.written.get(j) or Name(variable, span=self.formula.right.span)
         return variable
 
-    def _draw(self, nodes: Sequence[Node]) -> list[Drawn]:
-        return [Drawn(node, *self.interpreter.column(node)) for node in nodes]
+    def _draw(self, nodes: Sequence[Node]) -> list[Evaluated]:
+        return [Evaluated(node, *self.interpreter.column(node)) for node in nodes]
 
     def _check_labels(self, name: str, value: Factor, rows: Ints, from_dot: bool) -> None:
         index = self.scope.table.index[rows]
-        suspects.check_labels(name, value, int((~value.missing).sum()), index, from_dot)
+        column_checks.check_labels(name, value, int((~value.missing).sum()), index, from_dot)
 
     def _check_row_names(self) -> None:
         table, variables = self.scope.table, self.terms.variables
-        for name in set(suspects.ROW_NAMES).intersection(table.positions).intersection(variables):
+        for name in (
+            set(column_checks.ROW_NAMES).intersection(table.positions).intersection(variables)
+        ):
             if (j := variables.index(name)) in self.used and j not in self.terms.written:
-                suspects.refuse_row_names(name)
+                column_checks.refuse_row_names(name)
 
     def _variable(self, j: int, rows: Ints) -> tuple[Variable, Value]:
         node, value, settled = self.drawn[j]
@@ -164,7 +166,7 @@ class Learner:
         every_row = np.arange(len(self.scope.table))
         return replace(self.interpreter, fold=every_row).column(node)[1]
 
-    def _response(self, drawn: Drawn, rows: Ints, factor_response: bool) -> Variable:
+    def _response(self, drawn: Evaluated, rows: Ints, factor_response: bool) -> Variable:
         node, value, settled = drawn
         label = node.name if isinstance(node, Name) else str(node)
         value = value.take(rows)
@@ -173,7 +175,7 @@ class Learner:
             return Variable(label, settled, _response_names(label, node, value))
         if factor_response:
             return Variable(label, settled, value.used_levels, "treatment")
-        odd = suspects.oddest(value.used_levels)
+        odd = column_checks.oddest(value.used_levels)
         row = self.scope.table.index[rows[int((value.texts == odd).argmax())]]
         raise PcrplsError(
             f"the response {label!r} must be numbers, but it holds the text {odd!r} in row {row}. "

@@ -11,7 +11,7 @@ from pcrpls.arrays import EPS, Bools, Floats, column_squares, divide_or_zero, ro
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.decompose import ROUNDING, SVD, Axes, left_axes, numerical_rank, svd
 from pcrpls.linalg.path import CoefPath, Components
-from pcrpls.linalg.reduction import Factor, WellConditioned, triangular_factor
+from pcrpls.linalg.reduction import Triangular, WellConditioned, triangular_factor
 from pcrpls.linalg.sample import Sample, Scaling
 
 # PLS squares products of X and Y, and those must neither underflow nor overflow.
@@ -69,7 +69,7 @@ class Problem:
         return cls._from_centred(columns, root, sample.origin, shift, sample.nobs, p, scaling)
 
     @classmethod
-    def from_factor(cls, factor: Factor, p: int, scaling: Scaling) -> Problem:
+    def from_factor(cls, factor: Triangular, p: int, scaling: Scaling) -> Problem:
         """The problem in a factor whose first `p` columns, after the ones, are predictors."""
         # The first row of R holds the means, and the rows below it are centred.
         root, columns = factor.r[:, 0], factor.r[:, 1:].copy()

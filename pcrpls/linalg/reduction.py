@@ -1,6 +1,6 @@
 """Many rows of [1, X, Y], reduced to a small square that has the same cross-products.
 
-A `Gram` is the fast reduction and a `Factor` the accurate one. Both merge, so the rows may
+A `Gram` is the fast reduction and a `Triangular` the accurate one. Both merge, so the rows may
 arrive in blocks, in folds or from other machines.
 """
 
@@ -29,7 +29,7 @@ _WORTH_THREADS = 1e9
 
 
 @dataclass(frozen=True, eq=False)
-class Factor:
+class Triangular:
     """The triangular factor R of the weighted rows of [1, X - origin, Y - origin]."""
 
     r: Floats
@@ -37,20 +37,20 @@ class Factor:
     nobs: int
 
     @classmethod
-    def of(cls, block: Floats, origin: Floats) -> Factor:
+    def of(cls, block: Floats, origin: Floats) -> Triangular:
         return cls(triangle(block), origin, int(np.count_nonzero(block[:, 0])))
 
-    def __add__(self, other: Factor) -> Factor:
+    def __add__(self, other: Triangular) -> Triangular:
         stacked = np.vstack([self.r, other.about(self.origin).r])
-        return Factor(triangle(stacked), self.origin, self.nobs + other.nobs)
+        return Triangular(triangle(stacked), self.origin, self.nobs + other.nobs)
 
-    def about(self, origin: Floats) -> Factor:
+    def about(self, origin: Floats) -> Triangular:
         """The factor of the same rows, measured from another origin."""
         r = self.r.copy()
         r[:, 1:] += r[:, :1] * (self.origin - origin)
         return replace(self, r=r, origin=origin)
 
-    def factor(self) -> Factor:
+    def factor(self) -> Triangular:
         return self
 
     def sums(self, combinations: Floats) -> tuple[Floats, Floats]:
@@ -118,11 +118,11 @@ class Gram:
         return products[0], np.maximum(np.einsum("ij,ij->j", combinations, products), 0)
 
 
-class WellConditioned(Factor):
+class WellConditioned(Triangular):
     """A factor whose columns, the empty ones aside, are known to be far from dependent."""
 
 
-Reduction = TypeVar("Reduction", Gram, Factor)
+Reduction = TypeVar("Reduction", Gram, Triangular)
 
 
 def reduce_rows(kind: type[Reduction], sample: Sample, rows: Ints | None = None) -> Reduction:
@@ -157,7 +157,7 @@ def is_large(sample: Sample) -> bool:
     return len(sample) * sample.width**2 > SMALL_WORK
 
 
-def triangular_factor(sample: Sample) -> Factor:
+def triangular_factor(sample: Sample) -> Triangular:
     """The factor of all rows, through cross-products where they keep ten digits."""
     quick = reduce_rows(Gram, sample).factor() if is_large(sample) else None
-    return quick or reduce_rows(Factor, sample)
+    return quick or reduce_rows(Triangular, sample)

@@ -3,7 +3,7 @@
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
-from pcrpls.methods.components import ComponentSolver
+from pcrpls.methods.components.base import ComponentSolver
 
 
 class ForeignSolver(ComponentSolver):

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample, Scaling
-from pcrpls.methods.components import ComponentSolver
+from pcrpls.methods.components.base import ComponentSolver
 from pcrpls.methods.solver import Solver
 
 

@@ -12,8 +12,8 @@ import numpy as np
 
 from pcrpls.errors import one_of
 from pcrpls.formula.build import build_frame
+from pcrpls.formula.source import PER_ROW, ModelCall, Source
 from pcrpls.resampling.rrandom import RRandom
-from pcrpls.results.source import PER_ROW, Call, Source
 
 Documented = TypeVar("Documented", bound=Callable[..., Any])
 
@@ -85,7 +85,7 @@ class Model:
         }
         return cls(formula, data, **for_data).fit(**keywords)
 
-    def _call(self, keywords: Mapping[str, object]) -> Call:
+    def _call(self, keywords: Mapping[str, object]) -> ModelCall:
         """The record of a call to `fit` with these keywords. None means not given."""
         for_data = {
             name: value if value is None or isinstance(value, str) else PER_ROW
@@ -95,7 +95,7 @@ class Model:
         given = {
             name: value for name, value in {**keywords, **for_data}.items() if value is not None
         }
-        return Call(self._function, self._formula, {k: _plain(k, v) for k, v in given.items()})
+        return ModelCall(self._function, self._formula, {k: _plain(k, v) for k, v in given.items()})
 
     def _source(
         self, keywords: Mapping[str, object], reserved: Collection[str] = (), **reading: Any

@@ -10,10 +10,10 @@ import numpy as np
 
 from pcrpls.data.table import is_partitioned
 from pcrpls.errors import PcrplsError, one_of, quoted, whole_number
-from pcrpls.methods.nipals import GappedPCR, GappedPLS, GappedSolver
-from pcrpls.methods.pcr import PCRSolver
-from pcrpls.methods.pls import PLSSolver
-from pcrpls.methods.simpls import SimplsSolver
+from pcrpls.methods.components.nipals import MissingPCR, MissingPLS, MissingSolver
+from pcrpls.methods.components.pcr import PCRSolver
+from pcrpls.methods.components.pls import PLSSolver
+from pcrpls.methods.components.simpls import SimplsSolver
 from pcrpls.methods.solver import Solver
 from pcrpls.models.base import documented
 from pcrpls.models.linear import LinearModel, data_notes, noted
@@ -75,7 +75,7 @@ class Method(Generic[Fitted]):
 
     results: type[Fitted]
     solver: Callable[[int], Solver]
-    with_gaps: type[GappedSolver] | None = None
+    with_gaps: type[MissingSolver] | None = None
 
 
 class ComponentModel(LinearModel, Generic[Fitted]):
@@ -131,7 +131,7 @@ class PCR(ComponentModel[PCRResults]):
     _function = "pcr"
     _methods: ClassVar = {
         "svdpc": Method(PCRResults, PCRSolver),
-        **dict.fromkeys(["nipals", "nipalspc"], Method(NipalsPCRResults, PCRSolver, GappedPCR)),
+        **dict.fromkeys(["nipals", "nipalspc"], Method(NipalsPCRResults, PCRSolver, MissingPCR)),
     }
 
     def fit(
@@ -162,7 +162,7 @@ class PLS(ComponentModel[PLSResults]):
             ["kernelpls", "widekernelpls", "oscorespls"], Method(PLSResults, PLSSolver)
         ),
         "simpls": Method(SimplsResults, SimplsSolver),
-        **dict.fromkeys(["nipals", "nipalspls"], Method(NipalsPLSResults, PLSSolver, GappedPLS)),
+        **dict.fromkeys(["nipals", "nipalspls"], Method(NipalsPLSResults, PLSSolver, MissingPLS)),
     }
 
     def fit(

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pcrpls.errors import PcrplsError, whole_number
-from pcrpls.methods.continuum import ContinuumSolver, OneFactorSolver
+from pcrpls.methods.continuum.solver import ContinuumSolver, OneFactorSolver
 from pcrpls.models.base import documented
 from pcrpls.models.components import component_count
 from pcrpls.models.linear import LinearModel, data_notes

@@ -13,14 +13,14 @@ from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.build import build_frame
 from pcrpls.formula.frame import ModelFrame
+from pcrpls.formula.source import Source
 from pcrpls.formula.syntax import backticked
-from pcrpls.methods.cppls import CanonicalSolver
+from pcrpls.methods.components.cppls import CanonicalSolver
 from pcrpls.models.base import documented
 from pcrpls.models.components import NCOMP, check_in_memory, fit_components
 from pcrpls.models.linear import LinearModel
 from pcrpls.models.options import FIT_PARAMETERS, FitOptions, Options, ValidationPlan
 from pcrpls.models.training import Training
-from pcrpls.results.source import Source
 from pcrpls.results.state import sample_of
 from pcrpls.results.variants import CPPLSResults
 

@@ -11,8 +11,14 @@ from pcrpls.arrays import Bools
 from pcrpls.errors import PcrplsError, one_of, quoted, warn
 from pcrpls.formula.design import Design
 from pcrpls.formula.frame import ModelFrame
-from pcrpls.methods.glm import GLMEstimate, GLMProblem, estimate, is_separated, null_deviance
-from pcrpls.methods.glm_families import FAMILIES, whole
+from pcrpls.methods.regression.families import FAMILIES, whole
+from pcrpls.methods.regression.glm import (
+    GLMEstimate,
+    GLMProblem,
+    estimate,
+    is_separated,
+    null_deviance,
+)
 from pcrpls.models.base import DataOptions, Model, documented
 from pcrpls.results.glm import GLMFit, GLMResults, problem_of
 

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Unpack
 
 from numpy.typing import ArrayLike
 
-from pcrpls.methods.glmnet import GlmnetLasso
-from pcrpls.methods.lasso import LassoSolver
+from pcrpls.methods.penalised.glmnet import GlmnetLasso
+from pcrpls.methods.penalised.lasso import LassoSolver
 from pcrpls.models.base import documented
 from pcrpls.models.options import FIT_PARAMETERS, FitOptions, Options
 from pcrpls.models.penalised import CONVENTION, Convention, PenalisedModel

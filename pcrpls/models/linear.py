@@ -10,13 +10,13 @@ import numpy as np
 
 from pcrpls.data.table import is_partitioned
 from pcrpls.errors import PcrplsError, quoted, warn
+from pcrpls.formula.source import Source
 from pcrpls.linalg.sample import Sample, Scaling
 from pcrpls.models import partitioned
 from pcrpls.models.base import Model
 from pcrpls.models.options import FitOptions, ValidationPlan, check_keywords, flag
 from pcrpls.models.training import Training
 from pcrpls.partitioned.learner import PartitionedLearner
-from pcrpls.results.source import Source
 from pcrpls.results.state import sample_of
 
 

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from pcrpls.errors import quoted
-from pcrpls.methods.ols import OLSSolver
+from pcrpls.methods.regression.ols import OLSSolver
 from pcrpls.models.base import documented
 from pcrpls.models.linear import LinearModel, constant_responses, noted
 from pcrpls.models.options import FIT_PARAMETERS, FitOptions, Options, ValidationPlan

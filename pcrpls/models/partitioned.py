@@ -9,17 +9,17 @@ import numpy as np
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, whole_number
+from pcrpls.formula.source import ModelCall, RowCounts, Source
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
 from pcrpls.methods.solver import Solver
 from pcrpls.models.options import ValidationPlan
 from pcrpls.models.training import Training
-from pcrpls.partitioned import dealing
+from pcrpls.partitioned import assign_folds
 from pcrpls.partitioned.folds import Dealer, PartitionedFolds
 from pcrpls.partitioned.learner import PartitionedLearner
 from pcrpls.resampling.rrandom import stream
 from pcrpls.resampling.validation import Validation
-from pcrpls.results.source import Call, RowCounts, Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ def divided(
     """Reduce the partitions fold by fold. Also says how a summary describes the folds."""
     design, data = learner.learned(), learner.columns(plan.columns if plan else [])
     if plan is None:
-        return PartitionedFolds(data, design, learner.selection, dealing.together), "none"
+        return PartitionedFolds(data, design, learner.selection, assign_folds.together), "none"
     if learner.learns_in_folds:
         raise PcrplsError(
             "msc() learns again in every fold, which partitioned data rules out. Give its "
@@ -78,16 +78,18 @@ def check_plan(plan: ValidationPlan) -> None:
 
 def _dealer(learner: PartitionedLearner, plan: ValidationPlan) -> tuple[Dealer, str]:
     if isinstance(plan.segments, str):
-        return partial(dealing.by_column, plan.segments), f"segments by {plan.segments}"
+        return partial(assign_folds.by_column, plan.segments), f"segments by {plan.segments}"
     count, how = whole_number("segments", plan.segments, least=2), f"{plan.segment_type} segments"
     if plan.segment_type == "random":
         how += f" within partitions, seed {plan.seed!r}"
-        return partial(dealing.at_random, count, int(stream(plan.seed).runif(1)[0] * 2**32)), how
-    sizes = dealing.partition_sizes(learner.columns(), learner.selection)
-    return partial(dealing.in_order, count, plan.segment_type == "consecutive", sizes), how
+        return partial(
+            assign_folds.at_random, count, int(stream(plan.seed).runif(1)[0] * 2**32)
+        ), how
+    sizes = assign_folds.partition_sizes(learner.columns(), learner.selection)
+    return partial(assign_folds.in_order, count, plan.segment_type == "consecutive", sizes), how
 
 
-def source_of(call: Call, parts: PartitionedFolds) -> Source:
+def source_of(call: ModelCall, parts: PartitionedFolds) -> Source:
     used = parts.whole.nobs
     mean = 1.0 if parts.selection.weights is None else float(parts.weights.sum() / used)
     counts = RowCounts(*parts.totals.counts.tolist(), used)  # type: ignore[call-arg]

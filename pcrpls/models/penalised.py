@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import ClassVar, NamedTuple, TypeVar
 
 from pcrpls.errors import PcrplsError, one_of, quoted
-from pcrpls.methods.penalised import PenalisedSolver
+from pcrpls.methods.penalised.base import PenalisedSolver
 from pcrpls.models.linear import LinearModel, data_notes
 from pcrpls.models.options import FitOptions, Shuffle, ValidationPlan
 from pcrpls.results.penalised import PenalisedResults, tuning_values

@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Unpack
 
 from numpy.typing import ArrayLike
 
-from pcrpls.methods.glmnet import GlmnetRidge
-from pcrpls.methods.ridge import RidgeSolver
+from pcrpls.methods.penalised.glmnet import GlmnetRidge
+from pcrpls.methods.penalised.ridge import RidgeSolver
 from pcrpls.models.base import documented
 from pcrpls.models.options import FIT_PARAMETERS, FitOptions, Options
 from pcrpls.models.penalised import CONVENTION, Convention, PenalisedModel

@@ -12,8 +12,8 @@ from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, one_of, quoted, whole_number
 from pcrpls.formula.design import Design
 from pcrpls.linalg.threads import one_blas_thread
-from pcrpls.methods.smooth_spline import CRITERIA, Smooth, SplineProblem
-from pcrpls.methods.spline_points import Pooled, knot_count, spaced_knots
+from pcrpls.methods.smoothing.spline.points import Pooled, knot_count, spaced_knots
+from pcrpls.methods.smoothing.spline.problem import CRITERIA, Smooth, SplineProblem
 from pcrpls.models.base import DataOptions, Model, documented
 from pcrpls.models.options import flag
 from pcrpls.results.smooth_spline import SmoothSplineResults, SplineFit, pooled_rows

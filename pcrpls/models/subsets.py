@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from pcrpls.errors import one_of, whole_number
-from pcrpls.methods.subsets import Backward, Exhaustive, Forward, SubsetSolver, unaliased
+from pcrpls.methods.subsets.solver import Backward, Exhaustive, Forward, SubsetSolver, unaliased
 from pcrpls.models.base import documented
 from pcrpls.models.linear import LinearModel, data_notes, noted
 from pcrpls.models.options import FIT_PARAMETERS, FitOptions, Options, ValidationPlan

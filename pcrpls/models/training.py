@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from pcrpls.arrays import Floats
+from pcrpls.formula.source import Source
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample, Scaling
@@ -16,7 +17,6 @@ from pcrpls.methods.solver import Solver
 from pcrpls.resampling.folds import Folds
 from pcrpls.resampling.segments import Segments
 from pcrpls.resampling.validation import Validation
-from pcrpls.results.source import Source
 from pcrpls.results.state import PathFit, folds_of
 
 

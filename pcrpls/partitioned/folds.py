@@ -15,13 +15,13 @@ from pcrpls.errors import PcrplsError
 from pcrpls.formula.design import Design, check_finite, response_matrix
 from pcrpls.formula.learn import are_all
 from pcrpls.linalg.problem import Problem
-from pcrpls.linalg.reduction import Factor, triangular_factor
+from pcrpls.linalg.reduction import Triangular, triangular_factor
 from pcrpls.linalg.sample import Sample, Scaling
 from pcrpls.methods.solver import Solver
 from pcrpls.partitioned.passes import over_partitions
 from pcrpls.partitioned.rows import Kept, Selection
 from pcrpls.progress import with_progress
-from pcrpls.resampling.routes import errors_on, leave_each_out
+from pcrpls.resampling.strategies import errors_on, leave_each_out
 from pcrpls.resampling.tally import MeanErrors, tally
 from pcrpls.resampling.validation import Validation
 
@@ -34,7 +34,7 @@ Dealer = Callable[[Kept, int], Any]
 class Totals(NamedTuple):
     """Each fold's factor. `counts` are the rows given, selected and complete."""
 
-    factors: dict[Hashable, Factor]
+    factors: dict[Hashable, Triangular]
     counts: Any
     log_weights: float
 
@@ -61,11 +61,11 @@ class PartitionedFolds:
         return sorted(self.totals.factors)
 
     @cached_property
-    def factors(self) -> list[Factor]:
+    def factors(self) -> list[Triangular]:
         return [self.totals.factors[label] for label in self.labels]
 
     @cached_property
-    def whole(self) -> Factor:
+    def whole(self) -> Triangular:
         return reduce(_sum, self.factors)
 
     @property
@@ -73,7 +73,7 @@ class PartitionedFolds:
         """The total weight of each fold."""
         return np.array([factor.r[0, 0] ** 2 for factor in self.factors])
 
-    def problem(self, scaling: Scaling, factor: Factor | None = None) -> Problem:
+    def problem(self, scaling: Scaling, factor: Triangular | None = None) -> Problem:
         return Problem.from_factor(factor or self.whole, self.design.width, scaling)
 
     def validate(self, solver: Solver, problem: Problem, training_rss: Floats) -> Validation:
@@ -165,7 +165,7 @@ def _left_out_of_mean(
     }
 
 
-def _sum(a: Factor, b: Factor) -> Factor:
+def _sum(a: Triangular, b: Triangular) -> Triangular:
     """A sum is measured from its first part's origin, and the larger part's is the more typical."""
     return a + b if a.nobs >= b.nobs else b + a
 

@@ -14,15 +14,15 @@ from pcrpls.arrays import Ints
 from pcrpls.data.table import is_partitioned
 from pcrpls.data.values import Factor, Numbers, Value
 from pcrpls.errors import PcrplsError
-from pcrpls.formula import suspects
+from pcrpls.formula import column_checks
 from pcrpls.formula.design import Design
 from pcrpls.formula.functions import spectra
-from pcrpls.formula.learn import Drawn, Learner
+from pcrpls.formula.learn import Evaluated, Learner
 from pcrpls.formula.parser import parse_expression
 from pcrpls.formula.syntax import Call, Name, Node, backticked, fail_at, names_in, walk
+from pcrpls.partitioned.fit_transforms import Settler
 from pcrpls.partitioned.passes import over_partitions
 from pcrpls.partitioned.rows import Selection
-from pcrpls.partitioned.settling import Settler
 from pcrpls.partitioned.sketches import Distinct
 
 # A fold's factor has the square of this many numbers: 200 MB.
@@ -96,7 +96,7 @@ class PartitionedLearner(Learner):
             c.function in spectra.LEARNED_IN_EACH_FOLD and len(c.arguments) == 1 for c in calls
         )
 
-    def _draw(self, nodes: Sequence[Node]) -> list[Drawn]:
+    def _draw(self, nodes: Sequence[Node]) -> list[Evaluated]:
         if self.formula.response is None:
             fail_at(self.text, (0, 1), "the formula needs a response before the '~'.")
         settler = self._settler
@@ -121,7 +121,9 @@ class PartitionedLearner(Learner):
         )
         rows = max(1, *map(len, found.values()))
         return [
-            Drawn(node, _stand_in(found.get(str(node)), rows, settler.contrasts.get(node)), done)
+            Evaluated(
+                node, _stand_in(found.get(str(node)), rows, settler.contrasts.get(node)), done
+            )
             for node, done in zip(nodes, settled, strict=False)
         ]
 
@@ -148,7 +150,7 @@ class PartitionedLearner(Learner):
         }
 
     def _check_labels(self, name: str, value: Factor, rows: Ints, from_dot: bool) -> None:
-        suspects.check_labels(name, value, self._complete_rows, None, from_dot)
+        column_checks.check_labels(name, value, self._complete_rows, None, from_dot)
 
     def _in_folds(self, node: Node) -> None:
         return None

@@ -17,7 +17,7 @@ from pcrpls.formula.functions.arguments import numbers
 from pcrpls.formula.rows import check_weights
 from pcrpls.formula.scope import Scope
 from pcrpls.formula.syntax import Node
-from pcrpls.partitioned.settling import Reader
+from pcrpls.partitioned.fit_transforms import Reader
 
 
 class Kept(NamedTuple):

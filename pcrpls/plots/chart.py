@@ -18,7 +18,7 @@ from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError
 from pcrpls.plots.dates import mark_dates
 from pcrpls.plots.fonts import as_text
-from pcrpls.plots.legend import Drawn, add_legend
+from pcrpls.plots.legend import EarlierCharts, add_legend
 from pcrpls.plots.style import shortened
 
 SIZE = 6.4, 4.4
@@ -137,9 +137,9 @@ class Chart:
         add_legend(ax, drawn, 0.95 * width)
         return ax
 
-    def _add_marks(self, ax: Axes) -> Drawn:
+    def _add_marks(self, ax: Axes) -> EarlierCharts:
         """Go on from the colours and the legend of any chart that the axes hold already."""
-        drawn = Drawn.on(ax)
+        drawn = EarlierCharts.on(ax)
         first = drawn.series
         for mark in self.marks:
             if (series := getattr(mark, "series", None)) is not None:

@@ -18,7 +18,7 @@ _LETTER, _SYMBOL = 4.7, 36
 _MOST_SHARE = 0.45
 
 
-class Drawn(Artist):
+class EarlierCharts(Artist):
     """What earlier charts put on these axes. As an artist, it goes when they are cleared."""
 
     def __init__(self) -> None:
@@ -41,13 +41,13 @@ class Drawn(Artist):
             line.set_ydata([0, below if box.containsx(x) and below > 1 - _MOST_SHARE else 1])
 
     @classmethod
-    def on(cls, ax: Axes) -> Drawn:
+    def on(cls, ax: Axes) -> EarlierCharts:
         if not any(isinstance(artist, cls) for artist in ax.artists):
             ax.add_artist(cls())
         return next(artist for artist in ax.artists if isinstance(artist, cls))
 
 
-def add_legend(ax: Axes, drawn: Drawn, width: float) -> None:
+def add_legend(ax: Axes, drawn: EarlierCharts, width: float) -> None:
     """List the entries in as many columns as fit into `width` points."""
     if not drawn.entries:
         return

@@ -18,7 +18,7 @@ from pcrpls.arrays import Bools, Floats
 from pcrpls.plots import style
 from pcrpls.plots.dates import mark_dates
 from pcrpls.plots.fonts import as_text
-from pcrpls.plots.legend import Drawn
+from pcrpls.plots.legend import EarlierCharts
 
 # A line of more points than this has no dot at each.
 _MOST_DOTS = 40
@@ -170,7 +170,7 @@ class Guide:
         if self.x is None:
             return {self.label: ax.axhline(self.y or 0, **look)}
         if self.y is None:
-            Drawn.on(ax).uprights.append(line := ax.axvline(self.x, **look))
+            EarlierCharts.on(ax).uprights.append(line := ax.axvline(self.x, **look))
             return {self.label: line}
         return {self.label: ax.axline((self.x, self.y), slope=1, **look)}
 

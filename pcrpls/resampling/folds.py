@@ -10,12 +10,12 @@ import numpy as np
 
 from pcrpls.arrays import Floats, Ints
 from pcrpls.linalg.problem import Problem
-from pcrpls.linalg.reduction import Factor, Gram, is_large
+from pcrpls.linalg.reduction import Gram, Triangular, is_large
 from pcrpls.linalg.sample import Sample, Scaling
 from pcrpls.methods.solver import LeftOut, Solver
 from pcrpls.progress import with_progress
-from pcrpls.resampling.routes import FoldFit, Merge, Refit
 from pcrpls.resampling.segments import Segments
+from pcrpls.resampling.strategies import FoldFit, Merge, Refit
 from pcrpls.resampling.tally import MeanErrors, tally
 from pcrpls.resampling.validation import Validation
 
@@ -146,14 +146,14 @@ class Folds:
         return Refit(self.sample, self.scaling, self.segments, self.relearn)
 
     @cached_property
-    def _merge(self) -> Merge[Gram] | Merge[Factor] | None:
+    def _merge(self) -> Merge[Gram] | Merge[Triangular] | None:
         fewest_rows = len(self.sample) - self.segments.sizes.max()
         if not self._columns_are_fixed or fewest_rows <= self.sample.width:
             return None
         quick = Merge(Gram, self.sample, self.scaling, self.segments)
         if quick.factor is not None:
             return quick
-        return Merge(Factor, self.sample, self.scaling, self.segments)
+        return Merge(Triangular, self.sample, self.scaling, self.segments)
 
     @cached_property
     def _mean_errors(self) -> tuple[Floats, Floats]:

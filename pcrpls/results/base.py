@@ -14,7 +14,7 @@ from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.model_matrix import INTERCEPT as INTERCEPT
-from pcrpls.results.source import Source
+from pcrpls.formula.source import Source
 from pcrpls.tables.summary import Summary
 from pcrpls.tables.table import Cell
 

@@ -11,10 +11,10 @@ import pandas as pd
 from pcrpls.arrays import Ints
 from pcrpls.errors import quoted
 from pcrpls.formula.frame import ModelFrame
+from pcrpls.formula.source import Source
 from pcrpls.resampling.segments import Segments
 from pcrpls.results.base import Results
 from pcrpls.results.linear import LinearResults
-from pcrpls.results.source import Source
 from pcrpls.results.state import PathFit
 
 T = TypeVar("T")

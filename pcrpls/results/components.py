@@ -12,7 +12,7 @@ import pandas as pd
 from pcrpls.arrays import Floats, column_squares, divide_or_zero
 from pcrpls.errors import PcrplsError
 from pcrpls.methods.baseline import Baseline
-from pcrpls.methods.pls_freedom import pls_freedom
+from pcrpls.methods.components.pls_freedom import pls_freedom
 from pcrpls.resampling.rules import least
 from pcrpls.results.base import ByResponse
 from pcrpls.results.criteria import CriteriaResults
@@ -20,7 +20,7 @@ from pcrpls.results.diagnostics import diagnose, distance_moments
 from pcrpls.results.page import Column, Page
 from pcrpls.results.scores import Scores
 from pcrpls.results.shrinkage import Shrinkage
-from pcrpls.results.state import Freedom, Retained
+from pcrpls.results.state import Freedom, IntervalCache
 
 
 class ComponentResults(Scores):
@@ -112,7 +112,7 @@ class ComponentResults(Scores):
         positions = range(len(self._state.path))
         return [self._standing_at(self._state.point(k, "")) for k in positions]
 
-    def _retained(self) -> Retained:
+    def _retained(self) -> IntervalCache:
         moments = distance_moments(self._points_to_retain()) if self.nobs > 1 else None
         return replace(super()._retained(), leverage=None, distances=moments)
 
@@ -183,7 +183,7 @@ class CountedResults(ComponentResults, CriteriaResults, Shrinkage):
         within = np.maximum.accumulate(self._path_df) <= free / 2
         return least(self._criteria.loss(name)[within], self._state.solver.complexity[within])
 
-    def _retained(self) -> Retained:
+    def _retained(self) -> IntervalCache:
         known = self._has_freedom and self._state.problem is not None
         return replace(super()._retained(), freedom=self._freedom if known else None)
 

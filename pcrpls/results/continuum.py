@@ -9,7 +9,7 @@ import numpy as np
 
 from pcrpls.arrays import Floats, column_squares, divide_or_zero
 from pcrpls.errors import PcrplsError
-from pcrpls.methods.continuum import ContinuumPath
+from pcrpls.methods.continuum.solver import ContinuumPath
 from pcrpls.resampling import rules
 from pcrpls.results.components import ComponentResults
 from pcrpls.results.linear import Rule

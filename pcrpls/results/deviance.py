@@ -12,7 +12,7 @@ import scipy
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, warn
-from pcrpls.methods.glm import estimate
+from pcrpls.methods.regression.glm import estimate
 from pcrpls.results.inference import ratio
 
 if TYPE_CHECKING:

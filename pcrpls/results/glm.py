@@ -12,8 +12,8 @@ import pandas as pd
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import one_of
-from pcrpls.methods.glm import GLMProblem
-from pcrpls.methods.glm_families import FAMILIES, LINKS, Response
+from pcrpls.methods.regression.families import FAMILIES, LINKS, Response
+from pcrpls.methods.regression.glm import GLMProblem
 from pcrpls.results.deviance import nested_deviances, sequential_deviances
 from pcrpls.results.glm_state import GLMFit, problem_of
 from pcrpls.results.inference import Inference, ratio

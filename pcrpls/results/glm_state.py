@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcrpls.formula.frame import ModelFrame
-from pcrpls.methods.glm import GLMEstimate, GLMProblem
-from pcrpls.methods.glm_families import Response
-from pcrpls.results.source import Source
+from pcrpls.formula.source import Source
+from pcrpls.methods.regression.families import Response
+from pcrpls.methods.regression.glm import GLMEstimate, GLMProblem
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats
-from pcrpls.methods.lasso import Knots
+from pcrpls.methods.penalised.lasso import Knots
 from pcrpls.results.page import MOST_COEFFICIENTS, Column, Page
 from pcrpls.results.penalised import PenalisedPage, PenalisedResults
 from pcrpls.tables.table import Cell

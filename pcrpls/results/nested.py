@@ -11,6 +11,7 @@ import pandas as pd
 from pcrpls.arrays import Floats, Ints
 from pcrpls.errors import PcrplsError, one_of, whole_number
 from pcrpls.formula.frame import ModelFrame
+from pcrpls.formula.source import Source
 from pcrpls.methods.rows import problem_for
 from pcrpls.progress import with_progress
 from pcrpls.resampling import rules
@@ -19,7 +20,6 @@ from pcrpls.resampling.refits import training_set
 from pcrpls.resampling.segments import Segments, by_label
 from pcrpls.resampling.validation import Validation
 from pcrpls.results.base import ByResponse
-from pcrpls.results.source import Source
 from pcrpls.results.state import PathFit, sample_of
 
 if TYPE_CHECKING:

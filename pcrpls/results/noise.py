@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from pcrpls.arrays import Floats, divide_or_zero
-from pcrpls.methods.nipals import filled
+from pcrpls.methods.components.nipals import filled
 from pcrpls.resampling.refits import refits
 
 if TYPE_CHECKING:

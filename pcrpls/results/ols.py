@@ -12,7 +12,7 @@ import scipy
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, warn
-from pcrpls.methods.ols import LeastSquares
+from pcrpls.methods.regression.ols import LeastSquares
 from pcrpls.results.base import ByResponse
 from pcrpls.results.inference import Inference, ratio
 from pcrpls.results.linear import LinearResults

@@ -11,7 +11,7 @@ import numpy as np
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, one_of
 from pcrpls.methods.baseline import Baseline
-from pcrpls.methods.penalised import PenalisedPath, PenalisedSolver
+from pcrpls.methods.penalised.base import PenalisedPath, PenalisedSolver
 from pcrpls.resampling import rules
 from pcrpls.results.criteria import CriteriaResults
 from pcrpls.results.page import Column, Page

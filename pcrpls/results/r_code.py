@@ -9,9 +9,11 @@ import numpy as np
 
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.parser import parse_expression
+from pcrpls.formula.source import PER_ROW
 from pcrpls.formula.syntax import Name, backticked
-from pcrpls.methods.cppls import CanonicalSolver
-from pcrpls.methods.glmnet import GlmnetLasso, GlmnetRidge
+from pcrpls.methods.components.cppls import CanonicalSolver
+from pcrpls.methods.penalised.glmnet import GlmnetLasso, GlmnetRidge
+from pcrpls.rcode.script import Script, literal, numbers, r_call, row_numbers
 from pcrpls.results.base import Results
 from pcrpls.results.components import ComponentResults
 from pcrpls.results.glm import GLMResults
@@ -20,10 +22,8 @@ from pcrpls.results.linear import LinearResults
 from pcrpls.results.ols import OLSResults
 from pcrpls.results.penalised import PenalisedResults
 from pcrpls.results.r_methods import FROM_R, mvr_method
-from pcrpls.results.r_script import Script, literal, numbers, r_call, row_numbers
 from pcrpls.results.ridge import RidgeResults
 from pcrpls.results.smooth_spline import SmoothSplineResults
-from pcrpls.results.source import PER_ROW
 from pcrpls.results.subsets import SubsetsResults
 
 _Arguments = dict[str, str | None]

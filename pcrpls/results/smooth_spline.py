@@ -12,9 +12,9 @@ import pandas as pd
 from pcrpls.arrays import Floats, divide_or_zero
 from pcrpls.errors import PcrplsError, whole_number
 from pcrpls.formula.design import NewRows
-from pcrpls.methods.smooth_spline import PointFit, SplineProblem
-from pcrpls.methods.spline_points import Pooled
-from pcrpls.methods.spline_search import Profile
+from pcrpls.methods.smoothing.spline.points import Pooled
+from pcrpls.methods.smoothing.spline.problem import PointFit, SplineProblem
+from pcrpls.methods.smoothing.spline.search import Profile
 from pcrpls.results.base import Results
 from pcrpls.results.prediction import Prediction
 from pcrpls.results.spline_state import SplineFit, pooled_rows

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcrpls.formula.frame import ModelFrame
-from pcrpls.methods.smooth_spline import PointFit, Smooth
-from pcrpls.methods.spline_points import Pooled, pool
-from pcrpls.methods.spline_search import Profile
-from pcrpls.results.source import Source
+from pcrpls.formula.source import Source
+from pcrpls.methods.smoothing.spline.points import Pooled, pool
+from pcrpls.methods.smoothing.spline.problem import PointFit, Smooth
+from pcrpls.methods.smoothing.spline.search import Profile
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ import pandas as pd
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.frame import ModelFrame
+from pcrpls.formula.source import Source
 from pcrpls.linalg.leverage import Leverage
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
@@ -22,7 +23,6 @@ from pcrpls.resampling.folds import Folds
 from pcrpls.resampling.rrandom import RRandom
 from pcrpls.resampling.segments import Segments, joined
 from pcrpls.resampling.validation import Validation
-from pcrpls.results.source import Source
 
 # Tuning parameters that count something, and so are shown and looked up as integers.
 COUNTS = frozenset({"ncomp", "size"})
@@ -72,7 +72,7 @@ class PooledValidation(Validation):
 
 
 @dataclass(frozen=True, eq=False)
-class Retained:
+class IntervalCache:
     """What is otherwise worked out from the training rows, kept by a fit that gives them up.
 
     At the points whose tuning `values` (points, parameters) are listed, `noise` (points,
@@ -117,7 +117,7 @@ class PathFit:
     problem: Problem | None = None
     segments: Segments | None = None
     extra: Floats | None = None
-    retained: Retained | None = None
+    retained: IntervalCache | None = None
 
     @property
     def tss(self) -> Floats:

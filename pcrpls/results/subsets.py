@@ -8,7 +8,7 @@ import pandas as pd
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError
 from pcrpls.methods.baseline import Baseline
-from pcrpls.methods.subsets import SubsetPath, SubsetSolver, every_rss
+from pcrpls.methods.subsets.solver import SubsetPath, SubsetSolver, every_rss
 from pcrpls.results.criteria import CriteriaResults
 from pcrpls.results.page import MOST_COEFFICIENTS, Column, Page
 from pcrpls.tables.table import Cell, Table

@@ -20,7 +20,7 @@ from pcrpls.results.nested import NestedValidation, nested_validation
 from pcrpls.results.noise import NOT_KEPT, Noise, noise_of
 from pcrpls.results.prediction import Prediction
 from pcrpls.results.standing import PathResults
-from pcrpls.results.state import PooledValidation, Retained
+from pcrpls.results.state import IntervalCache, PooledValidation
 
 
 class Uncertainty(PathResults):
@@ -172,12 +172,12 @@ class Uncertainty(PathResults):
     def _points_to_retain(self) -> list[Self]:
         return [self]
 
-    def _retained(self) -> Retained:
+    def _retained(self) -> IntervalCache:
         fits = self._points_to_retain()
         known = [(fit, noise) for fit, noise in zip(fits, noise_of(fits), strict=True) if noise]
         count, responses = len(known), len(self._source.design.responses)
         values = [list(fit._point.values.values()) for fit, _ in known]
-        return Retained(
+        return IntervalCache(
             np.reshape(values, (count, len(self._point.values))),
             np.reshape([noise.variance for _, noise in known], (count, responses)),
             np.array([noise.df for _, noise in known]),

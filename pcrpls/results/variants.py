@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats
-from pcrpls.methods.cppls import CanonicalPath
-from pcrpls.methods.nipals import deflated_scores, filled
+from pcrpls.methods.components.cppls import CanonicalPath
+from pcrpls.methods.components.nipals import deflated_scores, filled
 from pcrpls.results.components import ComponentResults, PCRResults, PLSResults
 from pcrpls.results.shrinkage import Shrinkage
 
@@ -28,7 +28,7 @@ class SimplsResults(PLSResults):
         return self._y_mixes(y)
 
 
-class GappedResults(ComponentResults):
+class MissingResults(ComponentResults):
     """A fit that keeps rows with missing cells, and predicts with those cells at their means."""
 
     _bears_gaps = True
@@ -44,7 +44,7 @@ class GappedResults(ComponentResults):
         return deflated_scores(standardised, self._components)
 
 
-class NipalsPCRResults(GappedResults, PCRResults):
+class NipalsPCRResults(MissingResults, PCRResults):
     """The result of `pcr` with ``method="nipals"``."""
 
     _title = "Principal components regression (NIPALS)"
@@ -54,7 +54,7 @@ class NipalsPCRResults(GappedResults, PCRResults):
         return super()._shrinkage(d) if exact else Shrinkage._shrinkage(self, d)
 
 
-class NipalsPLSResults(GappedResults, PLSResults):
+class NipalsPLSResults(MissingResults, PLSResults):
     """The result of `plsr` with ``method="nipals"``."""
 
     _title = "Partial least squares regression (NIPALS)"

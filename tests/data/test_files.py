@@ -5,12 +5,11 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from pandas.testing import assert_frame_equal
 
 from pcrpls import PcrplsError, PcrplsWarning, datasets, read_table
-from pcrpls.data.delimited import read_delimited
+from pcrpls.data.text.delimited import read_delimited
 
 CLEAN = pd.DataFrame(
     {

@@ -3,8 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from pcrpls import FormulaError, PcrplsWarning, model_matrix
 from pcrpls.formula.functions import FUNCTIONS

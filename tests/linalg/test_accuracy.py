@@ -4,9 +4,9 @@ from statsmodels.datasets import longley
 
 from pcrpls import datasets
 from pcrpls.linalg.sample import Scaling
-from pcrpls.methods.ols import OLSSolver
-from pcrpls.methods.pcr import PCRSolver
-from pcrpls.methods.pls import PLSSolver
+from pcrpls.methods.components.pcr import PCRSolver
+from pcrpls.methods.components.pls import PLSSolver
+from pcrpls.methods.regression.ols import OLSSolver
 from tests.linalg import exact
 from tests.linalg.cases import plain, sample_of, spectra
 from tests.support import assert_close

@@ -7,7 +7,7 @@ from hypothesis import given
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Scaling
-from pcrpls.methods.pls import PLSSolver
+from pcrpls.methods.components.pls import PLSSolver
 from tests.linalg.cases import plain, sample_of, scalings, seeds, troubled
 from tests.support import assert_close
 

@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from pcrpls.linalg.reduction import Factor, Gram, reduce_groups, reduce_rows
+from pcrpls.linalg.reduction import Gram, Triangular, reduce_groups, reduce_rows
 from tests.linalg.cases import plain, troubled
 from tests.support import assert_close
 
 
 @pytest.mark.parametrize("order", ["C", "F"])
-@pytest.mark.parametrize("kind", [Gram, Factor])
+@pytest.mark.parametrize("kind", [Gram, Triangular])
 def test_groups_read_in_one_pass_match_their_own_rows(kind, order):
     rng = np.random.default_rng(0)
     sample = troubled("zero_weights", rng, 70_000, 20, 2)
@@ -33,6 +33,8 @@ def test_cross_products_step_aside_when_they_would_lose_digits():
 
 def test_factors_about_different_origins_merge():
     sample = plain(np.random.default_rng(0), 40, 3)
-    first, second = (reduce_rows(Factor, sample.take(rows)) for rows in np.split(np.arange(40), 2))
-    merged, whole = (first + second).about(sample.origin).r, reduce_rows(Factor, sample).r
+    first, second = (
+        reduce_rows(Triangular, sample.take(rows)) for rows in np.split(np.arange(40), 2)
+    )
+    merged, whole = (first + second).about(sample.origin).r, reduce_rows(Triangular, sample).r
     assert_close(merged.T @ merged, whole.T @ whole, 1e-13)

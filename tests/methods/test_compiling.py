@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given, settings
 from scipy.linalg import hadamard
 
-from pcrpls.linalg.allowance import Allowance
+from pcrpls.linalg.jit_budget import JitBudget
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Scaling
-from pcrpls.methods.continuum import ContinuumSolver
+from pcrpls.methods.continuum.solver import ContinuumSolver
 from tests.linalg.cases import TROUBLES, sample_of, seeds, troubled
 from tests.support import assert_close
 
@@ -41,14 +41,14 @@ def test_textbook_fits_need_no_compiler():
     ("pieces", "covered"), [([4, 4, 4, 1], [True, True, False, False]), ([6, 1], [False, False])]
 )
 def test_once_the_compiler_is_needed_it_does_the_rest(pieces, covered):
-    allowance = Allowance(10)
-    assert [allowance.covers(work, at_most=5) for work in pieces] == covered
+    budget = JitBudget(10)
+    assert [budget.covers(work, at_most=5) for work in pieces] == covered
 
 
 def assert_alike(sample):
     problem, fits = Problem.of(sample, Scaling()), []
     for left in np.inf, 0:
-        with patch("pcrpls.methods.continuum._INTERPRETED", Allowance(left)):
+        with patch("pcrpls.methods.continuum.solver._INTERPRETED", JitBudget(left)):
             fits.append(ContinuumSolver((0, 0.01, 0.6, 1, 3), 4).solve(problem).predict(sample.x))
     assert_close(*fits, 1e-9)
 

@@ -7,14 +7,13 @@ from unittest.mock import patch
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Scaling
-from pcrpls.methods.ols import OLSSolver
-from pcrpls.methods.pcr import PCRSolver
-from pcrpls.methods.pls import PLSSolver
+from pcrpls.methods.components.pcr import PCRSolver
+from pcrpls.methods.components.pls import PLSSolver
+from pcrpls.methods.regression.ols import OLSSolver
 from pcrpls.resampling.folds import Folds
 from pcrpls.resampling.segments import consecutive, interleaved, single_rows
 from tests.linalg.cases import TROUBLES, plain, sample_of, scalings, seeds, spectra, troubled
@@ -29,7 +28,7 @@ THRESHOLDS = [
     "pcrpls.linalg.decompose.SMALL_WORK",
     "pcrpls.linalg.reduction.SMALL_WORK",
     "pcrpls.linalg.secular._COMPILED_WORK",
-    "pcrpls.methods.pls._COMPILED_WORK",
+    "pcrpls.methods.components.pls._COMPILED_WORK",
 ]
 
 

@@ -8,7 +8,7 @@ from scipy.optimize import minimize_scalar
 import pcrpls
 from pcrpls import RRandom, datasets, textbook
 from pcrpls.textbook import catalogue
-from tests.models.test_penalised import HITTERS, prostate
+from tests.models.penalised.test_penalised import HITTERS, prostate
 from tests.support import assert_close, reference
 from tests.textbook.made import assert_rounds_to, further, made
 

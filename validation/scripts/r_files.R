@@ -1,8 +1,8 @@
-# Writes the small R files in tests/data/r_files/, which the readers of R's formats are tested on.
+# Writes the small R files in tests/data/r/files/, which the readers of R's formats are tested on.
 source("validation/common.R")
 suppressPackageStartupMessages(library(pls))
 
-file <- function(name) file.path("tests", "data", "r_files", name)
+file <- function(name) file.path("tests", "data", "r", "files", name)
 
 every_type <- data.frame(
   double = c(0.1, NA, -Inf), integer = c(1L, NA, -3L), whole = 3:1, logical = c(TRUE, NA, FALSE),

@@ -1,4 +1,4 @@
-# Writes tests/io/r_files/models.RData: models as R's users make them, and what R says of each.
+# Writes tests/io/r/files/models.RData: models as R's users make them, and what R says of each.
 source("validation/common.R")
 suppressPackageStartupMessages(library(pls))
 library(splines)
@@ -86,7 +86,7 @@ refused <- list(
 
 untimed <- function(fit) replace(fit, intersect("fit.time", names(fit)), 0)
 objects <- c(lapply(c(fits, refused), untimed), splines, list(train = train, new = new))
-save(list = names(objects), envir = list2env(objects), file = "tests/io/r_files/models.RData", compress = "xz")
+save(list = names(objects), envir = list2env(objects), file = "tests/io/r/files/models.RData", compress = "xz")
 
 of_mvr <- function(fit, predicted) {
   validated <- !is.null(fit$validation)

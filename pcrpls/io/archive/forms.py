@@ -91,7 +91,7 @@ class Count(Form):
 
 
 @dataclass(frozen=True)
-class Number(Form):
+class Double(Form):
     """A double. JSON has no infinities or NaN, so those are written as text."""
 
     least: float = -math.inf
@@ -107,8 +107,8 @@ class Number(Form):
         return float(stored)
 
 
-FLAG, TEXT, COUNT, NUMBER = Plain(bool), Plain(str), Count(), Number()
-NOT_NEGATIVE = Number(least=0)
+FLAG, TEXT, COUNT, NUMBER = Plain(bool), Plain(str), Count(), Double()
+NOT_NEGATIVE = Double(least=0)
 
 
 def choice(names: Collection[str] | str) -> Form:

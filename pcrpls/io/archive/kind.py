@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any
 
+from pcrpls.formula.source import Source
 from pcrpls.io.archive.forms import Record, Sizes
 from pcrpls.results.base import Results
-from pcrpls.results.source import Source
 
 
 class Kind(ABC):

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pcrpls.formula.source import Source
 from pcrpls.io.archive.forms import (
     FLAG,
     NUMBER,
@@ -28,16 +29,15 @@ from pcrpls.io.archive.paths import BASELINE, Method
 from pcrpls.linalg.leverage import Leverage
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Scaling
-from pcrpls.methods.cppls import CanonicalProblem, CanonicalSolver
-from pcrpls.methods.nipals import GappedProblem
-from pcrpls.methods.ols import LeastSquares
-from pcrpls.methods.penalised import PenalisedPath
+from pcrpls.methods.components.cppls import CanonicalProblem, CanonicalSolver
+from pcrpls.methods.components.nipals import MissingProblem
+from pcrpls.methods.penalised.base import PenalisedPath
+from pcrpls.methods.regression.ols import LeastSquares
 from pcrpls.resampling.segments import Segments
 from pcrpls.resampling.validation import Validation
 from pcrpls.results.base import Results
 from pcrpls.results.linear import LinearResults
-from pcrpls.results.source import Source
-from pcrpls.results.state import Freedom, PathFit, Point, PooledValidation, Retained
+from pcrpls.results.state import Freedom, IntervalCache, PathFit, Point, PooledValidation
 
 _SCALING = Record(Scaling, center=FLAG, scale=FLAG)
 _CURVE = Array("points responses")
@@ -84,14 +84,14 @@ _PROBLEM = Record(
 )
 _ANY_PROBLEM = by_class(
     plain=_PROBLEM,
-    missing=_PROBLEM.extended(GappedProblem, present=mask("reduced columns")),
+    missing=_PROBLEM.extended(MissingProblem, present=mask("reduced columns")),
     canonical=_PROBLEM.extended(
         CanonicalProblem, guides=Array("reduced any"), emphasis=Array("reduced 1")
     ),
 )
 
 _RETAINED = Record(
-    Retained,
+    IntervalCache,
     values=Array("retained parameters"),
     noise=Array("retained responses"),
     noise_df=Array("retained"),

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from pcrpls.formula.source import Source
 from pcrpls.io.archive.forms import (
     COUNT,
     FLAG,
@@ -26,18 +27,17 @@ from pcrpls.io.archive.forms import (
     require,
 )
 from pcrpls.io.archive.kind import Kind
-from pcrpls.methods.glm import GLMEstimate
-from pcrpls.methods.glm_families import FAMILIES, LINKS
-from pcrpls.methods.smooth_spline import CRITERIA, PointFit, Smooth
-from pcrpls.methods.spline_curve import Curve
-from pcrpls.methods.spline_exact import ProcessPosterior
-from pcrpls.methods.spline_points import Points
-from pcrpls.methods.spline_reduced import BasisPosterior
-from pcrpls.methods.spline_search import Profile
+from pcrpls.methods.regression.families import FAMILIES, LINKS
+from pcrpls.methods.regression.glm import GLMEstimate
+from pcrpls.methods.smoothing.spline.curve import Curve
+from pcrpls.methods.smoothing.spline.exact import ProcessPosterior
+from pcrpls.methods.smoothing.spline.points import WeightedPoints
+from pcrpls.methods.smoothing.spline.problem import CRITERIA, PointFit, Smooth
+from pcrpls.methods.smoothing.spline.reduced import BasisPosterior
+from pcrpls.methods.smoothing.spline.search import Profile
 from pcrpls.results.base import Results
 from pcrpls.results.glm import GLMFit, GLMResults
 from pcrpls.results.smooth_spline import SmoothSplineResults, SplineFit
-from pcrpls.results.source import Source
 
 _SMOOTH = Record(
     Smooth,
@@ -63,7 +63,7 @@ _SMOOTH = Record(
 )
 _AT_POINTS = Record(
     PointFit,
-    points=Record(Points, x=Array("distinct"), w=Array("distinct"), y=Array("distinct")),
+    points=Record(WeightedPoints, x=Array("distinct"), w=Array("distinct"), y=Array("distinct")),
     fitted=Array("distinct"),
     leverage=Array("distinct"),
     place=Maybe(positions("rows", within="distinct")),

@@ -24,20 +24,20 @@ from pcrpls.io.archive.forms import (
 )
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.methods.baseline import Baseline
-from pcrpls.methods.continuum import ContinuumPath, ContinuumSolver, OneFactorSolver
-from pcrpls.methods.cppls import CanonicalPath, CanonicalSolver
+from pcrpls.methods.components.cppls import CanonicalPath, CanonicalSolver
+from pcrpls.methods.components.nipals import MissingPath, MissingPCR, MissingPLS
+from pcrpls.methods.components.pcr import PCRSolver
+from pcrpls.methods.components.pls import PLSSolver
+from pcrpls.methods.components.simpls import SimplsSolver
+from pcrpls.methods.continuum.solver import ContinuumPath, ContinuumSolver, OneFactorSolver
 from pcrpls.methods.foreign import ForeignSolver
-from pcrpls.methods.glmnet import GlmnetLasso, GlmnetRidge
-from pcrpls.methods.lasso import Knots, LassoSolver
-from pcrpls.methods.nipals import GappedPath, GappedPCR, GappedPLS
-from pcrpls.methods.ols import LeastSquares, OLSSolver
-from pcrpls.methods.pcr import PCRSolver
-from pcrpls.methods.penalised import PenalisedPath
-from pcrpls.methods.pls import PLSSolver
-from pcrpls.methods.ridge import RidgeSolver
-from pcrpls.methods.ridge_spectrum import Spectrum
-from pcrpls.methods.simpls import SimplsSolver
-from pcrpls.methods.subsets import Backward, Exhaustive, Forward, SubsetPath
+from pcrpls.methods.penalised.base import PenalisedPath
+from pcrpls.methods.penalised.glmnet import GlmnetLasso, GlmnetRidge
+from pcrpls.methods.penalised.lasso import Knots, LassoSolver
+from pcrpls.methods.penalised.ridge import RidgeSolver
+from pcrpls.methods.penalised.ridge_spectrum import RidgeSolution
+from pcrpls.methods.regression.ols import LeastSquares, OLSSolver
+from pcrpls.methods.subsets.solver import Backward, Exhaustive, Forward, SubsetPath
 from pcrpls.results.components import PCRResults, PLSResults
 from pcrpls.results.continuum import ContinuumResults, OneFactorResults
 from pcrpls.results.lasso import LassoResults
@@ -95,7 +95,7 @@ def _runs(stacked: dict[str, Any]) -> tuple[Components, ...]:
 
 
 _SCORES = _PATH.extended(CoefPath, components=_components(Components))
-_GAPPED = _SCORES.extended(GappedPath)
+_GAPPED = _SCORES.extended(MissingPath)
 _CANONICAL = _SCORES.extended(CanonicalPath, powers=Array("powered"), correlations=Array("powered"))
 _CONTINUUM = _PATH.extended(
     ContinuumPath,
@@ -110,7 +110,7 @@ _RIDGE = _PENALISED.extended(
     spectrum=(
         "solution",
         Record(
-            Spectrum,
+            RidgeSolution,
             d=Array("rank", finite=True),
             vt=Array("rank columns", finite=True),
             effects=Array("rank responses", finite=True),
@@ -157,9 +157,9 @@ _NIPALS = by_class(complete=_SCORES, missing=_GAPPED)
 METHODS = {
     "ols": Method(OLSResults, Record(OLSSolver, size=Count(length="columns")), _LEAST_SQUARES),
     "pcr": Method(PCRResults, _to_ncomp(plain=PCRSolver), _SCORES),
-    "pcr-nipals": Method(NipalsPCRResults, _to_ncomp(plain=PCRSolver, missing=GappedPCR), _NIPALS),
+    "pcr-nipals": Method(NipalsPCRResults, _to_ncomp(plain=PCRSolver, missing=MissingPCR), _NIPALS),
     "pls": Method(PLSResults, _to_ncomp(plain=PLSSolver), _SCORES),
-    "pls-nipals": Method(NipalsPLSResults, _to_ncomp(plain=PLSSolver, missing=GappedPLS), _NIPALS),
+    "pls-nipals": Method(NipalsPLSResults, _to_ncomp(plain=PLSSolver, missing=MissingPLS), _NIPALS),
     "simpls": Method(SimplsResults, _to_ncomp(plain=SimplsSolver), _SCORES),
     "cppls": Method(
         CPPLSResults,

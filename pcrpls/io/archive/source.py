@@ -14,6 +14,7 @@ from pcrpls.data.values import Factor, Numbers, Value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.design import Design
 from pcrpls.formula.frame import ModelFrame
+from pcrpls.formula.source import ModelCall, RowCounts, Source
 from pcrpls.formula.syntax import names_in
 from pcrpls.io.archive.forms import (
     COUNT,
@@ -35,12 +36,11 @@ from pcrpls.io.archive.forms import (
     require,
 )
 from pcrpls.io.archive.labels import INDEX, VALUE
-from pcrpls.results.source import Call, RowCounts, Source
 
 _TEXTS = Each(TEXT)
 _NUMERIC, _LABELLED = "number logical days seconds", "text factor ordered"
 
-CALL = Record(Call, function=TEXT, formula=TEXT, options=named(VALUE))
+CALL = Record(ModelCall, function=TEXT, formula=TEXT, options=named(VALUE))
 
 _VARIABLE = Record(
     label=TEXT,

@@ -9,9 +9,9 @@ from typing import Any
 import pandas as pd
 
 from pcrpls.data.paths import local_path, naming
-from pcrpls.data.r_frames import frame_from_r, frame_to_r, is_table
-from pcrpls.data.r_objects import deep_recursion, read_objects, write_objects
-from pcrpls.data.r_values import RList, RValue
+from pcrpls.data.r.frames import frame_from_r, frame_to_r, is_table
+from pcrpls.data.r.objects import deep_recursion, read_objects, write_objects
+from pcrpls.data.r.values import RList, RValue
 from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError, did_you_mean, quoted
 from pcrpls.io.r.list_writing import list_to_r

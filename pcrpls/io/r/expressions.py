@@ -10,7 +10,7 @@ from pcrpls.formula.constants import call, constant
 from pcrpls.formula.functions import FUNCTIONS, r_name, summaries
 from pcrpls.formula.functions.arguments import bind
 from pcrpls.formula.syntax import Argument, Call, Keyword, Name, Node, Number, names_in, walk
-from pcrpls.results.r_dialect import rewritten
+from pcrpls.rcode.dialect import rewritten
 
 _TRUE, _FALSE = Keyword("TRUE"), Keyword("FALSE")
 _Given = Mapping[str, Node]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pcrpls.arrays import Floats
-from pcrpls.data.r_values import RCall, RList, RNode, RValue, RVector
+from pcrpls.data.r.values import RCall, RList, RNode, RValue, RVector
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.design import Design
 from pcrpls.io.r.expressions import check_functions

@@ -11,7 +11,7 @@ import pandas as pd
 from pcrpls.arrays import Bools, Floats
 from pcrpls.data.columns import in_pandas
 from pcrpls.data.labels import row_index
-from pcrpls.data.r_values import RValue, RVector
+from pcrpls.data.r.values import RValue, RVector
 from pcrpls.data.table import DataTable
 from pcrpls.data.values import Factor, Numbers, Value
 from pcrpls.errors import PcrplsError

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pcrpls.data.r_values import RCall, RList, RSymbol, RValue, RVector, r_call, r_value
+from pcrpls.data.r.values import RCall, RList, RSymbol, RValue, RVector, r_call, r_value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.constants import constant
 from pcrpls.formula.parser import MOST_NESTING
@@ -24,7 +24,7 @@ from pcrpls.formula.syntax import (
     Text,
     Unary,
 )
-from pcrpls.results.r_dialect import DEFINITIONS, PACKAGES
+from pcrpls.rcode.dialect import DEFINITIONS, PACKAGES
 
 _KEYWORDS: dict[str, RValue] = {
     "TRUE": r_value(True),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from pcrpls.data.r_values import RValue, r_value
+from pcrpls.data.r.values import RValue, r_value
 from pcrpls.io.r.terms_writing import TermsWriter
 from pcrpls.results.base import INTERCEPT
 from pcrpls.results.glm import GLMResults

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from pcrpls.arrays import Floats
-from pcrpls.data.r_values import RCall, RList
+from pcrpls.data.r.values import RCall, RList
 from pcrpls.errors import PcrplsError, quoted, warn
 from pcrpls.formula.coding import CodedTerm
 from pcrpls.formula.design import Design

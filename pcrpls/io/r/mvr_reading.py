@@ -8,8 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from pcrpls.arrays import Floats, column_squares, divide_or_zero
-from pcrpls.data.r_values import RCall, RList
+from pcrpls.data.r.values import RCall, RList
 from pcrpls.errors import PcrplsError, quoted
+from pcrpls.formula.source import PER_ROW, ModelCall, RowCounts, Source
 from pcrpls.io.r.fields import OURS, Fields
 from pcrpls.io.r.frame_reading import Rows
 from pcrpls.io.r.mvr_design import design_and_frame
@@ -17,13 +18,12 @@ from pcrpls.io.r.mvr_refitting import with_refitting
 from pcrpls.io.r.mvr_validation import segments_of, validation_of
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.sample import Scaling
-from pcrpls.methods.cppls import CanonicalPath
+from pcrpls.methods.components.cppls import CanonicalPath
+from pcrpls.methods.components.nipals import MissingPath
 from pcrpls.methods.foreign import ForeignSolver
-from pcrpls.methods.nipals import GappedPath
 from pcrpls.results.components import ComponentResults
 from pcrpls.results.r_methods import FROM_R, MVR_METHODS
-from pcrpls.results.source import PER_ROW, Call, RowCounts, Source
-from pcrpls.results.state import PathFit, Retained
+from pcrpls.results.state import IntervalCache, PathFit
 
 
 def read_mvr(value: RList) -> ComponentResults:
@@ -45,7 +45,7 @@ def read_mvr(value: RList) -> ComponentResults:
     weights: Floats = np.ones(len(y))
     if frame is not None and frame.weights is not None:
         options["weights"], weights = PER_ROW, frame.weights
-    call, given = Call(function, design.formula, options), max(len(rows.kept), count)
+    call, given = ModelCall(function, design.formula, options), max(len(rows.kept), count)
     counts = RowCounts(given, given, count, int(ours.scalar("nobs", count)))
     source = Source(call, design, counts, None, ours.scalar("mean.weight", 1.0))
     source = source if frame is None else Source.of(call, frame)
@@ -113,7 +113,7 @@ def _path(mvr: Fields) -> CoefPath:
         powers, correlations = mvr.numbers("gammas", -1), mvr.numbers("canonical.correlations", -1)
         return CanonicalPath(*parts, powers=powers[:ncomp], correlations=correlations[:ncomp])
     bears_gaps = MVR_METHODS[mvr.scalar("method")][1]._bears_gaps
-    return (GappedPath if bears_gaps else CoefPath)(*parts)
+    return (MissingPath if bears_gaps else CoefPath)(*parts)
 
 
 def _residuals(mvr: Fields, path: CoefPath) -> Floats:
@@ -145,17 +145,17 @@ def _x_sd(mvr: Fields, path: CoefPath, x: Floats | None, count: int) -> Floats:
     return np.sqrt(squares / (count - 1)) if whole else np.full(p, np.nan)
 
 
-def _retained(state: PathFit, ours: Fields) -> Retained:
+def _retained(state: PathFit, ours: Fields) -> IntervalCache:
     """With no folds to refit, intervals take the whole validation error for the noise."""
     values, q = state.solver.points["ncomp"][:, None], len(state.y_sd)
     if "noise" in ours:
         known = ours.numbers("noise.ncomp", -1)
         noise = ours.numbers("noise", len(known), q), ours.numbers("noise.df", len(known))
-        return Retained(known[:, None], *noise)
+        return IntervalCache(known[:, None], *noise)
     if state.validation is None:
-        return Retained(values[:0], np.zeros((0, q)), np.zeros(0))
+        return IntervalCache(values[:0], np.zeros((0, q)), np.zeros(0))
     df = state.source.counts.used - state.scaling.center
-    return Retained(values, state.validation.msep, np.full(len(values), float(df)))
+    return IntervalCache(values, state.validation.msep, np.full(len(values), float(df)))
 
 
 def _notes(mvr: Fields, ncomp: int) -> Iterator[str]:

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from pcrpls.arrays import Floats
-from pcrpls.data.r_values import RValue, RVector
+from pcrpls.data.r.values import RValue, RVector
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.syntax import Number, walk
 from pcrpls.io.r.fields import Fields, floats
 from pcrpls.io.r.language import tree
-from pcrpls.methods.cppls import CanonicalSolver
+from pcrpls.methods.components.cppls import CanonicalSolver
 from pcrpls.methods.rows import problem_for
 from pcrpls.methods.solver import Solver
 from pcrpls.models.components import PCR, PLS

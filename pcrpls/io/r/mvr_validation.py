@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from pcrpls.arrays import Floats
-from pcrpls.data.r_values import RList, RValue, RVector, r_value
+from pcrpls.data.r.values import RList, RValue, RVector, r_value
 from pcrpls.io.r.fields import Fields
 from pcrpls.resampling.segments import Segments, given
 from pcrpls.resampling.validation import Validation

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from pcrpls.arrays import Floats
-from pcrpls.data.r_values import RCall, RSymbol, RValue, r_value
+from pcrpls.data.r.values import RCall, RSymbol, RValue, r_value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.parser import parse_formula
@@ -13,7 +13,7 @@ from pcrpls.io.r.fields import OURS
 from pcrpls.io.r.language import language, qualified
 from pcrpls.io.r.mvr_validation import validation_to_r
 from pcrpls.io.r.terms_writing import RowLabels, TermsWriter
-from pcrpls.methods.cppls import CanonicalPath, CanonicalSolver
+from pcrpls.methods.components.cppls import CanonicalPath, CanonicalSolver
 from pcrpls.results.components import ComponentResults
 from pcrpls.results.r_methods import mvr_method
 

@@ -8,23 +8,23 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats, Ints
-from pcrpls.data.r_values import RCall, RList, RSymbol, RValue
+from pcrpls.data.r.values import RCall, RList, RSymbol, RValue
 from pcrpls.data.values import Numbers
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.coding import Variable
 from pcrpls.formula.design import Design, Run
 from pcrpls.formula.frame import ModelFrame
+from pcrpls.formula.source import PER_ROW, ModelCall, RowCounts, Source
 from pcrpls.formula.syntax import Name, backticked
 from pcrpls.io.r.fields import OURS, Fields, our_design, scalar
 from pcrpls.io.r.frame_reading import table_of
-from pcrpls.methods.smooth_spline import CRITERIA, PointFit, Smooth, SplineProblem
-from pcrpls.methods.spline_curve import Curve
-from pcrpls.methods.spline_exact import ProcessPosterior
-from pcrpls.methods.spline_points import Points, Pooled
-from pcrpls.methods.spline_reduced import BasisPosterior
+from pcrpls.methods.smoothing.spline.curve import Curve
+from pcrpls.methods.smoothing.spline.exact import ProcessPosterior
+from pcrpls.methods.smoothing.spline.points import Pooled, WeightedPoints
+from pcrpls.methods.smoothing.spline.problem import CRITERIA, PointFit, Smooth, SplineProblem
+from pcrpls.methods.smoothing.spline.reduced import BasisPosterior
 from pcrpls.results.r_methods import FROM_R
 from pcrpls.results.smooth_spline import SmoothSplineResults, SplineFit
-from pcrpls.results.source import PER_ROW, Call, RowCounts, Source
 
 _SMOOTHING = {"lambda": "lam", "spar": "spar", "df": "df"}
 
@@ -37,7 +37,7 @@ def read_spline(value: RList) -> SmoothSplineResults:
     given = (name for r_name, name in _SMOOTHING.items() if r_name in spline.arguments)
     chosen_by = ours.scalar("chosen.by") or next(given, criterion)
     assert criterion in CRITERIA
-    call = Call("smooth_spline", design.formula, {FROM_R: True})
+    call = ModelCall("smooth_spline", design.formula, {FROM_R: True})
     curve = _curve(spline.within("fit"), x)
     if "yin" not in spline and "rss" in ours:
         rows = int(spline.number("n"))
@@ -45,7 +45,7 @@ def read_spline(value: RList) -> SmoothSplineResults:
         source = Source(call, design, counts, None, ours.number("mean.weight"))
         return SmoothSplineResults(SplineFit(source, _lean(spline, curve), criterion, chosen_by))
 
-    points = Points(x, spline.numbers("w", len(x)), spline.numbers("yin", len(x)))
+    points = WeightedPoints(x, spline.numbers("w", len(x)), spline.numbers("yin", len(x)))
     if "data" in spline:
         frame, pooled = _rows(spline, design, points)
         if frame.weights is not None:
@@ -94,7 +94,7 @@ def _nearest(ordered: Floats, values: Floats) -> Ints:
     return np.searchsorted((ordered[1:] + ordered[:-1]) / 2, values)
 
 
-def _rows(spline: Fields, design: Design, points: Points) -> tuple[ModelFrame, Pooled]:
+def _rows(spline: Fields, design: Design, points: WeightedPoints) -> tuple[ModelFrame, Pooled]:
     data, tolerance = spline.within("data"), spline.number("tol")
     x = data.numbers("x", -1)
     y, w = data.numbers("y", len(x)), np.broadcast_to(data.numbers("w", -1), len(x))
@@ -108,11 +108,11 @@ def _rows(spline: Fields, design: Design, points: Points) -> tuple[ModelFrame, P
 
     # A row belongs to the least x of its bin.
     place, order = np.searchsorted(points.x, x, "right").clip(1) - 1, np.argsort(x, kind="stable")
-    rows = Points(points.x[place[order]], w[order], y[order])
+    rows = WeightedPoints(points.x[place[order]], w[order], y[order])
     return frame, Pooled(points, rows, place, float(w @ (y - points.y[place]) ** 2), tolerance)
 
 
-def _within(spline: Fields, points: Points, nobs: int) -> float:
+def _within(spline: Fields, points: WeightedPoints, nobs: int) -> float:
     """The sum of squares of tied rows about their means, which without them only GCV tells."""
     if nobs == np.count_nonzero(points.w):
         return 0.0

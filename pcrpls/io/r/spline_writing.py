@@ -6,12 +6,12 @@ from dataclasses import fields
 
 import numpy as np
 
-from pcrpls.data.r_values import RSymbol, RValue, r_call, r_value
+from pcrpls.data.r.values import RSymbol, RValue, r_call, r_value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.parser import parse_expression
 from pcrpls.io.r.fields import DESIGN, OURS, design_text
 from pcrpls.io.r.language import language
-from pcrpls.results.r_dialect import in_r
+from pcrpls.rcode.dialect import in_r
 from pcrpls.results.smooth_spline import SmoothSplineResults
 
 

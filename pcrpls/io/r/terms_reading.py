@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pcrpls.data.r_values import RCall, RList, RValue, RVector
+from pcrpls.data.r.values import RCall, RList, RValue, RVector
 from pcrpls.data.values import Factor, Numbers, Value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.coding import LOGICAL_LEVELS, CodedTerm, Variable, contrast_matrix
@@ -31,7 +31,7 @@ _RESHAPING = {"[", "cbind", "poly", "polym", "bs", "ns"}
 
 
 @dataclass(frozen=True, eq=False)
-class _Entry:
+class _ReadVariable:
     """One of R's variables, with its column of the model frame if there is one."""
 
     written: Node
@@ -72,7 +72,9 @@ class TermsReader:
         columns = frame.values if isinstance(frame, RList) else [None] * len(written.arguments)
         kinds = terms.strings("dataClasses")
         self._entries = [
-            _Entry(tree(own), computed.arguments[k][1], codes.dimnames[0][k], kinds[k], columns[k])
+            _ReadVariable(
+                tree(own), computed.arguments[k][1], codes.dimnames[0][k], kinds[k], columns[k]
+            )
             for k, (_, own) in enumerate(written.arguments)
         ]
         self.headings = [entry.heading for entry in self._entries]
@@ -122,10 +124,10 @@ class TermsReader:
         known = {label: Named(entry.r_label, entry.width) for label, entry in self._used.items()}
         return suffixes(self._coefficients, self._coded, known)
 
-    def _expression(self, entry: _Entry) -> Node:
+    def _expression(self, entry: _ReadVariable) -> Node:
         return expression(tree(entry.computed), entry.label, self._bare)
 
-    def _variable(self, entry: _Entry, contrast: str, by_code_point: bool) -> Variable:
+    def _variable(self, entry: _ReadVariable, contrast: str, by_code_point: bool) -> Variable:
         node, label = self._expression(entry), entry.label
         value = None if entry.column is None else value_from_r(entry.column, label)
         if entry.width is not None:
@@ -143,14 +145,14 @@ class TermsReader:
         default = "poly" if value.kind == "ordered" else contrast
         return Variable(label, node, levels, _own_contrast(entry, len(levels)) or default)
 
-    def _column_labels(self, entry: _Entry, value: Value | None) -> tuple[str, ...]:
+    def _column_labels(self, entry: _ReadVariable, value: Value | None) -> tuple[str, ...]:
         if entry.width == 1:
             return ("",)
         if isinstance(value, Numbers):
             return value.labels or tuple(str(j + 1) for j in range(value.matrix.shape[1]))
         return self._suffixes[entry.label, False]
 
-    def _named_factor(self, entry: _Entry, node: Node) -> Variable:
+    def _named_factor(self, entry: _ReadVariable, node: Node) -> Variable:
         """A factor whose levels only the coefficients name, and those may leave out the first."""
         label, coded = entry.label, (entry.label, False) in self._suffixes
         calls = {part.function for part in walk(entry.written) if isinstance(part, Call)}
@@ -209,7 +211,7 @@ def _block(labels: tuple[str, ...]) -> Kind:
     return Kind("number", labels if is_named else None, count)
 
 
-def _own_contrast(entry: _Entry, count: int) -> str | None:
+def _own_contrast(entry: _ReadVariable, count: int) -> str | None:
     """The contrasts that were set on the factor itself."""
     given = entry.column and entry.column.attributes.get("contrasts")
     if not isinstance(given, RVector):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from pcrpls.data.r_values import RCall, REnvironment, RList, RSymbol, RValue, r_call, r_value
+from pcrpls.data.r.values import RCall, REnvironment, RList, RSymbol, RValue, r_call, r_value
 from pcrpls.data.values import Factor, Numbers, Value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.coding import CodedTerm, Variable, contrast_matrix
@@ -19,7 +19,7 @@ from pcrpls.formula.scope import Scope
 from pcrpls.formula.syntax import Argument, Call, Keyword, Name, Node, backticked, names_in
 from pcrpls.io.r.fields import DESIGN, design_text
 from pcrpls.io.r.language import chained, language
-from pcrpls.results.r_dialect import in_r, needs_its_constants, rewritten, settled_in_r
+from pcrpls.rcode.dialect import in_r, needs_its_constants, rewritten, settled_in_r
 
 # R's terms grow as the square of their number. Past this many, plain columns are bound as one.
 MOST_PLAIN_TERMS = 2_500
@@ -31,7 +31,7 @@ _GLOBAL = REnvironment("global")
 
 
 @dataclass(frozen=True, eq=False)
-class _Entry:
+class _WrittenVariable:
     """One of R's variables: as the formula writes it, and as R computes it for new rows.
 
     Its values are those of `variable`, or else these `columns` of the design.
@@ -55,7 +55,7 @@ class TermsWriter:
         self._design, outcome = design, design.outcome
         is_name = outcome.expression == Name(outcome.label)
         self._response = self._entry(outcome, outcome.expression if is_name else None)
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _WrittenVariable] = {}
         self._terms = list(self._coded_terms())
         # R crosses an interaction's variables in the order of their rows.
         self._entries |= {label: self._entry(v) for label, v in design.variables.items()}
@@ -129,7 +129,7 @@ class TermsWriter:
         right = chained([_sum(products or [r_value(1.0)]), *less], "-" * len(less))
         return r_call("~", self._runnable(self._response), right)
 
-    def _runnable(self, entry: _Entry) -> RValue:
+    def _runnable(self, entry: _WrittenVariable) -> RValue:
         if entry.variable is None and isinstance(entry.computed, RCall):
             # R would name the bound columns by their code, which is too long for a name.
             names = [name for _, name in entry.computed.arguments]
@@ -147,15 +147,17 @@ class TermsWriter:
                 continue
             if many and len(part.names) > 1:
                 name, bound = bound_name(part), map(RSymbol, part.names)
-                entries = [_Entry(Name(name), r_call("cbind", *bound), columns=own)]
+                entries = [_WrittenVariable(Name(name), r_call("cbind", *bound), columns=own)]
             else:
                 numbered = enumerate(part.names, own.start)
-                entries = [_Entry(Name(name), RSymbol(name), columns=j) for j, name in numbered]
+                entries = [
+                    _WrittenVariable(Name(name), RSymbol(name), columns=j) for j, name in numbered
+                ]
             for entry in entries:
                 self._entries[label := backticked(entry.heading)] = entry
                 yield CodedTerm((label,), (False,))
 
-    def _entry(self, variable: Variable, written: Node | None = None) -> _Entry:
+    def _entry(self, variable: Variable, written: Node | None = None) -> _WrittenVariable:
         settled = rewritten(settled_in_r(variable, self._design), _keeping_one_row)
         computed = language(settled, standalone=True)
         if variable.contrast is not None:
@@ -165,7 +167,7 @@ class TermsWriter:
             kind = self._design.kinds.get(name)
             if kind and kind.width and kind.labels:
                 computed = _with_block(name, kind.labels, computed)
-        return _Entry(written or parse_expression(variable.label), computed, variable)
+        return _WrittenVariable(written or parse_expression(variable.label), computed, variable)
 
 
 def _sum(terms: list[RValue]) -> RValue:
@@ -209,7 +211,7 @@ def _with_block(name: str, labels: tuple[str, ...], computed: RValue) -> RCall:
     return r_call("with", RCall(RSymbol("list"), [(name, block)]), computed)
 
 
-def _data_class(entry: _Entry) -> str:
+def _data_class(entry: _WrittenVariable) -> str:
     """What R checks new data against. It knows one computed column as a vector or a matrix."""
     if entry.variable is None:
         return "numeric" if isinstance(entry.columns, int) else ""

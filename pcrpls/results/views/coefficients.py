@@ -9,7 +9,7 @@ import pandas as pd
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import one_of
-from pcrpls.methods.lasso import Knots
+from pcrpls.methods.penalised.lasso import Knots
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.columns import by_column, largest, prominent
 from pcrpls.plots.labels import EndNames

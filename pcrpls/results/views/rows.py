@@ -11,7 +11,7 @@ import pandas as pd
 from pcrpls.arrays import Floats, divide_or_zero
 from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError, did_you_mean, one_of
-from pcrpls.methods.glm_families import Response
+from pcrpls.methods.regression.families import Response
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.columns import largest
 from pcrpls.plots.groups import coloured, coloured_by

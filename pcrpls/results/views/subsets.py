@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from pcrpls.errors import PcrplsError
-from pcrpls.methods.subsets import every_rss
+from pcrpls.methods.subsets.solver import every_rss
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.columns import MOST_NAMED, down_the_names
 from pcrpls.plots.marks import Cells, Line, Points

@@ -9,8 +9,19 @@ from pathlib import Path
 import numpy as np
 
 import pcrpls
-from pcrpls import continuum, cppls, datasets, glm, lasso, ols, pcr, plsr, ridge, subsets
-from pcrpls import smooth_spline as spline
+from pcrpls import (
+    continuum,
+    cppls,
+    datasets,
+    glm,
+    lasso,
+    ols,
+    pcr,
+    plsr,
+    ridge,
+    smooth_spline as spline,
+    subsets,
+)
 from pcrpls.io.archive.document import VERSION
 
 FIXTURES = Path(__file__).parent / "fixtures"

@@ -3,7 +3,7 @@
 import pytest
 
 from pcrpls import load, read_r, save
-from pcrpls.data.r_objects import read_objects, write_objects
+from pcrpls.data.r.objects import read_objects, write_objects
 from tests.io.archive.sameness import assert_same_data
 from tests.support import ROOT, reference
 
@@ -12,7 +12,7 @@ STORED = reference("r_models")
 
 @pytest.fixture(scope="module")
 def models():
-    return read_objects(ROOT / "tests" / "io" / "r_files" / "models.RData")
+    return read_objects(ROOT / "tests" / "io" / "r" / "files" / "models.RData")
 
 
 @pytest.mark.filterwarnings("ignore:the model was stored without")

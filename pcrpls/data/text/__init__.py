@@ -1,0 +1,1 @@
+"""Text files and workbooks, whose layout and column types must be worked out."""

@@ -1,0 +1,71 @@
+"""Where a fit came from: the call, the design and the rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcrpls.formula.design import Design
+from pcrpls.formula.frame import ModelFrame
+
+
+@dataclass(frozen=True)
+class ModelCall:
+    """The public function, and the keywords that the user gave it.
+
+    Values are plain: numbers, text, lists. One that has an entry for every row (a mask, an array
+    of weights) is recorded as `PER_ROW`, and is found in the model frame.
+    """
+
+    function: str
+    formula: str
+    options: Mapping[str, object]
+
+    def __str__(self) -> str:
+        keywords = "".join(
+            f", {name}={'...' if value == PER_ROW else repr(value)}"
+            for name, value in self.options.items()
+        )
+        return f"{self.function}({self.formula!r}, data{keywords})"
+
+
+PER_ROW = "<one for each row>"
+
+
+@dataclass(frozen=True)
+class RowCounts:
+    """How many rows the table had, `subset` chose, were complete, and had a positive weight."""
+
+    given: int
+    selected: int
+    complete: int
+    used: int
+
+    @classmethod
+    def of(cls, frame: ModelFrame) -> RowCounts:
+        complete = len(frame.y)
+        used = complete if frame.weights is None else int((frame.weights > 0).sum())
+        return cls(frame.table_rows, len(frame.selected), complete, used)
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """What every kind of fit knows of its data. `frame` is None if the rows are not at hand.
+
+    `log_weights` is the sum of the logarithms of the positive weights, taken at mean 1.
+    """
+
+    call: ModelCall
+    design: Design
+    counts: RowCounts
+    frame: ModelFrame | None
+    mean_weight: float = 1.0
+    log_weights: float = 0.0
+
+    @classmethod
+    def of(cls, call: ModelCall, frame: ModelFrame) -> Source:
+        w = np.ones(1) if frame.weights is None else frame.weights[frame.weights > 0]
+        mean, logs = float(w.mean()), float(np.log(w / w.mean()).sum())
+        return cls(call, frame.design, RowCounts.of(frame), frame, mean, logs)

@@ -1,0 +1,122 @@
+"""The lasso (ESL 3.4.2): the exact path, which is linear in lam between its knots."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pcrpls.arrays import Floats, Ints, divide_or_zero
+from pcrpls.errors import PcrplsError
+from pcrpls.linalg.path import CoefPath
+from pcrpls.linalg.problem import Problem
+from pcrpls.methods.baseline import Baseline
+from pcrpls.methods.penalised.base import PenalisedSolver, Solution, between, log_grid
+from pcrpls.methods.penalised.lasso_homotopy import follow
+from pcrpls.progress import with_progress
+
+# The default grid ends at this share of the lam at which the first column joins.
+_GRID_RATIO = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Knots(Solution):
+    """The fits at falling `lam`. `slopes` covers the `columns`, out of `p`, that ever join."""
+
+    lam: Floats
+    slopes: Floats
+    columns: Ints
+    knot_rss: Floats
+    p: int
+    rank: int
+
+    @classmethod
+    def of(cls, problem: Problem, least: float = 0.0) -> Knots:
+        # With no drops there is a knot for each direction, which is estimate enough for a bar.
+        found = with_progress(follow(problem, least), "Following the path", problem.rank + 1)
+        lam, active, values, rss = zip(*found, strict=True)
+        p, every = problem.x.shape[1], np.concatenate(active)
+        used = np.bincount(every, minlength=p) > 0
+        slopes = np.zeros((len(lam), used.sum()))
+        rows = np.repeat(np.arange(len(lam)), [len(columns) for columns in active])
+        slopes[rows, (used.cumsum() - 1)[every]] = np.concatenate(values)
+        return cls(np.array(lam), slopes, np.flatnonzero(used), np.array(rss), p, problem.rank)
+
+    def coef(self, lam: Floats) -> Floats:
+        coef = np.zeros((len(lam), self.p, 1))
+        # Adding 0 turns -0 into 0.
+        coef[:, self.columns, 0] = between(self.lam, self.slopes, lam) + 0.0
+        return coef
+
+    def rss(self, lam: Floats) -> Floats:
+        """The part of the residual that grows with lam is orthogonal to the rest."""
+        top = self.lam[0] or 1.0
+        squares = (np.minimum(lam, top) / top) ** 2
+        return between((self.lam / top) ** 2, self.knot_rss, squares)[:, None]
+
+    def df(self, lam: Floats) -> Floats:
+        """The number of slopes that are not 0 (Zou, Hastie and Tibshirani, 2007)."""
+        df: Floats = (between(self.lam, self.slopes, lam) != 0).sum(axis=1).astype(float)
+        return df
+
+    def fraction(self, lam: Floats) -> Floats:
+        return between(self.lam, self._fractions, lam)
+
+    def lam_at(self, extent: Floats) -> Floats:
+        if (extent > 1).any():
+            raise PcrplsError(f"fraction must be from 0 to 1, not {extent.max():g}.")
+        lam: Floats = np.where(extent == 1, 0, np.interp(extent, self._fractions, self.lam))
+        return lam
+
+    @property
+    def baseline(self) -> Baseline:
+        return Baseline(self.knot_rss[:1], self.knot_rss[-1:], self.rank)
+
+    @property
+    def _fractions(self) -> Floats:
+        norms = np.maximum.accumulate(np.abs(self.slopes).sum(axis=1))
+        return divide_or_zero(norms, norms[-1])
+
+
+def largest_product(problem: Problem) -> float:
+    """The greatest |x'y|, which is the lam of the first knot; or 1 if no column ever joins."""
+    products = np.abs(problem.y[:, 0] @ problem.x)
+    noise = 1e-14 * problem.norms * np.linalg.norm(problem.y)
+    return float(products[products > noise].max(initial=0)) or 1.0
+
+
+@dataclass(frozen=True)
+class LassoSolver(PenalisedSolver):
+    """Minimise RSS/2 + lam |b|_1.
+
+    With `fraction`, each fold is fitted at those fractions, and `lam` is what they are on all rows.
+    """
+
+    fraction: tuple[float, ...] | None = None
+
+    objective = "RSS/2 + lam * sum(|b|)"
+
+    @staticmethod
+    def solution(problem: Problem, least: float = 0.0) -> Knots:
+        return Knots.of(problem, least)
+
+    @classmethod
+    def on_default_grid(cls, problem: Problem) -> Self:
+        top = largest_product(problem)
+        return cls(log_grid(top, top * _GRID_RATIO))
+
+    @classmethod
+    def by_extent(cls, problem: Problem, extent: Floats) -> Self:
+        return replace(super().by_extent(problem, extent), fraction=tuple(extent.tolist()))
+
+    def fold_note(self) -> str:
+        if self.fraction is None:
+            return super().fold_note()
+        return "Every fold is fitted at the same fraction of its own path; lam is that on all rows."
+
+    def solve(self, problem: Problem) -> CoefPath:
+        if self.fraction is None:
+            return super().solve(problem)
+        knots = Knots.of(problem)
+        return problem.in_data_units(knots.coef(knots.lam_at(np.array(self.fraction))))

@@ -1,0 +1,210 @@
+"""Writes into expressions what they learn from all the partitions, so that each can work alone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from pcrpls.data.table import as_table
+from pcrpls.data.values import SECONDS_IN
+from pcrpls.errors import PcrplsError
+from pcrpls.formula.functions import FUNCTIONS, factors, r_name
+from pcrpls.formula.functions.arguments import bind
+from pcrpls.formula.interpreter import Interpreter
+from pcrpls.formula.scope import Kind, Scope
+from pcrpls.formula.syntax import (
+    Argument,
+    Bracket,
+    Call,
+    Chain,
+    Keyword,
+    Node,
+    Unary,
+    names_in,
+)
+from pcrpls.partitioned.passes import over_partitions
+from pcrpls.partitioned.sketches import merged_levels
+from pcrpls.partitioned.transforms import CHUNKED_FITS, REFUSED, TransformSpec, refuse
+
+
+@dataclass(frozen=True)
+class Reader:
+    """What a worker needs to evaluate settled expressions on its partition."""
+
+    kinds: dict[str, Kind] = field(default_factory=dict)
+    functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
+
+    def interpreter(self, part: pd.DataFrame) -> Interpreter:
+        scope = Scope(as_table(part), self.functions, self.kinds, learning=False)
+        return Interpreter(scope, partitioned=True)
+
+
+class Settler:
+    """Settles expressions from the inside out. All calls at one depth share one pass."""
+
+    def __init__(self, data: Any, env: Mapping[str, Any]) -> None:
+        self.data, self.env = data, env
+        self.layout = as_table(data._meta)
+        self.reader = Reader()
+        self.contrasts: dict[Node, str | None] = {}
+        self._learned: dict[Node, Node] = {}
+        self._due: dict[Node, tuple[TransformSpec, Interpreter]] = {}
+
+    def columns(self, names: Sequence[str]) -> Any:
+        """The data with these columns and blocks alone, so that no others are read from disk."""
+        layout = self.layout
+        flat = dict.fromkeys(member for name in names for member in layout.members(name) or [name])
+        return self.data[[self.data.columns[layout.positions[name]] for name in flat]]
+
+    def settle(self, nodes: Sequence[tuple[Node, str]]) -> list[Node]:
+        """Settle these nodes, each given with the text that it was parsed from."""
+        self._learn_kinds([name for node, _ in nodes for name in self._columns_in(node)])
+        # With a single row, nothing in env can pass for a column.
+        scope = Scope(as_table({}), self.env, functions=self.reader.functions)
+        while True:
+            settled = [self._settled(node, Interpreter(scope, text)) for node, text in nodes]
+            if not self._due:
+                return [node for node in settled if node is not None]
+            self._learn_calls()
+
+    def _columns_in(self, node: Node) -> list[str]:
+        return [name for name in names_in(node) if name in self.layout]
+
+    def _settled(self, node: Node, client: Interpreter) -> Node | None:
+        """None while something inside still waits for a pass."""
+        if not self._columns_in(node):
+            if not all(name in self.env for name in names_in(node)):
+                # The error for an unknown name should suggest the table's columns.
+                client = replace(client, scope=replace(client.scope, table=self.layout))
+            return client.evaluate(node).settled
+        with client.blaming(node):
+            match node:
+                case Bracket(inner):
+                    part = self._settled(inner, client)
+                    return part and Bracket(part)
+                case Unary(operator, operand):
+                    part = self._settled(operand, client)
+                    return part and Unary(operator, part)
+                case Chain(operands, operators):
+                    parts = self._all_settled(operands, client)
+                    if parts and "%in%" in operators and names_in(parts[-1]):
+                        refuse("looking values up in a column", "List them with c(...).")
+                    return Chain(parts, operators) if parts else None
+                case Call():
+                    return self._learned.get(node) or self._settled_call(node, client)
+        return node
+
+    def _all_settled(self, nodes: Sequence[Node], client: Interpreter) -> tuple[Node, ...]:
+        parts = [self._settled(node, client) for node in nodes]
+        return tuple(part for part in parts if part) if all(parts) else ()
+
+    def _settled_call(self, node: Call, client: Interpreter) -> Node | None:
+        is_users = client.scope.function(node.function) is not None
+        name = node.function if is_users else r_name(node.function)
+        if not is_users and name not in FUNCTIONS:
+            return client.evaluate(node).settled
+        parts = self._all_settled(
+            [factors.as_written(name, k, a.value) for k, a in enumerate(node.arguments)], client
+        )
+        if not parts:
+            return None
+        arguments = tuple(
+            Argument(a.name, part) for a, part in zip(node.arguments, parts, strict=True)
+        )
+        if is_users or not any(map(names_in, parts)):
+            return Call(name, arguments)
+        if name in REFUSED:
+            refuse(f"{name}() of a column", REFUSED[name])
+        if name == "[" and (parts[1:2] != (Keyword(""),) or any(map(names_in, parts[1:]))):
+            refuse("picking rows by position", "Use a condition in subset=.")
+        if name not in CHUNKED_FITS:
+            return Call(name, arguments)
+        self._due[node] = _spec(name, arguments, client), client
+        return None
+
+    def _learn_kinds(self, names: Sequence[str]) -> None:
+        layout, unknown = self.layout, []
+        for name in dict.fromkeys(names):
+            if layout.plain.issuperset(layout.members(name) or [name]):
+                self.reader.kinds[name] = Kind.of(layout.value(name))
+            else:
+                unknown.append(name)
+        if unknown:
+            look = partial(_kinds, unknown)
+            found = over_partitions(
+                self.columns(unknown), look, _merged_kinds, "Reading the columns"
+            )
+            self.reader.kinds.update(dict.fromkeys(unknown, Kind("number")) | (found or {}))
+
+    def _learn_calls(self) -> None:
+        due, self._due = self._due, {}
+        specs = [spec for spec, _ in due.values()]
+        names = [name for spec in specs for node in spec.inputs for name in names_in(node)]
+        gather = partial(_sketches, self.reader, specs)
+        found = over_partitions(self.columns(names), gather, _merged_sketches, "Learning the terms")
+        if found is None:
+            raise PcrplsError("the data has no rows.")
+        for (node, (spec, client)), sketches in zip(due.items(), found, strict=True):
+            with client.blaming(node):
+                self._learned[node], self.contrasts[node] = spec.settled(sketches)
+
+
+def _spec(name: str, arguments: Sequence[Argument], client: Interpreter) -> TransformSpec:
+    rest, bound = bind(FUNCTIONS[name], arguments)
+    inputs = [*([bound.pop("x")] if "x" in bound else []), *(node for _, node in rest)]
+    if (
+        CHUNKED_FITS[name] is CHUNKED_FITS["poly"]
+        and "degree" not in bound
+        and not names_in(inputs[-1])
+    ):
+        bound["degree"] = inputs.pop()
+    if not all(map(names_in, inputs)):
+        refuse(f"{name}() of columns and constants together", "Take it of the columns alone.")
+    if any(map(names_in, bound.values())):
+        refuse(f"a column as a setting of {name}()", "Give the setting as numbers or labels.")
+    return TransformSpec(
+        name, tuple(inputs), {k: client.evaluate(v).value for k, v in bound.items()}
+    )
+
+
+def _kinds(names: Sequence[str], part: pd.DataFrame, _: int) -> dict[str, Kind]:
+    table = as_table(part)
+    values = {name: table.value(name) for name in names}
+    return {name: Kind.of(value) for name, value in values.items() if not value.missing.all()}
+
+
+def _merged_kinds(first: dict[str, Kind], second: dict[str, Kind]) -> dict[str, Kind]:
+    kinds = first | second
+    for name in first.keys() & second.keys():
+        a, b = first[name], second[name]
+        if {a.name, b.name} == set(SECONDS_IN):
+            kinds[name] = Kind("seconds")
+        elif (a.name, a.width) != (b.name, b.width):
+            raise PcrplsError(
+                f"column {name!r} is of the kind {a.name!r} in one partition and {b.name!r} in "
+                "another. Give it one type throughout, or leave it out."
+            )
+        elif a.width is None and a.labels and b.labels:
+            kinds[name] = Kind(a.name, merged_levels(a.labels, b.labels, a.name))
+    return kinds
+
+
+def _sketches(
+    reader: Reader, specs: Sequence[TransformSpec], part: pd.DataFrame, _: int
+) -> list[Any]:
+    interpreter, sketches = reader.interpreter(part), []
+    for spec in specs:
+        label = f"{spec.function}({spec.inputs[0]})"
+        values = [interpreter.column(node, label)[0] for node in spec.inputs]
+        with interpreter.blaming(spec.inputs[0], label):
+            sketches.append(spec.sketches(values))
+    return sketches
+
+
+def _merged_sketches(first: list[Any], second: list[Any]) -> list[Any]:
+    pairs = zip(first, second, strict=True)
+    return [[a + b for a, b in zip(ours, theirs, strict=True)] for ours, theirs in pairs]

@@ -1,0 +1,1 @@
+"""Writing R's syntax. It knows no method."""

@@ -1,0 +1,245 @@
+"""The parts of R code that every fit shares: its formula, its columns and its rows."""
+
+from __future__ import annotations
+
+import itertools
+import textwrap
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from pcrpls.arrays import Floats, Ints
+from pcrpls.data.values import collation_key
+from pcrpls.errors import PcrplsError
+from pcrpls.formula.coding import Variable
+from pcrpls.formula.constants import call, constant
+from pcrpls.formula.frame import ModelFrame
+from pcrpls.formula.functions import FUNCTIONS, r_name, summaries
+from pcrpls.formula.parser import parse_expression, parse_formula
+from pcrpls.formula.source import PER_ROW, Source
+from pcrpls.formula.syntax import (
+    Bracket,
+    Call,
+    Chain,
+    Name,
+    Node,
+    Unary,
+    backticked,
+    deparse,
+    names_in,
+    walk,
+)
+from pcrpls.rcode.dialect import (
+    DEFINITIONS,
+    NOT_AS_IN_R,
+    NUMERAL,
+    PACKAGES,
+    in_r,
+    needs_its_constants,
+    settled_in_r,
+)
+
+_WIDTH = 88
+# In R these fail on a missing value, or pass it on to every row.
+_NEED_ALL_VALUES = {*summaries.FUNCTIONS, "poly", "polym", "msc"}
+
+
+def literal(value: object) -> str:
+    """A number, text or flag, or a vector of them, with every digit."""
+    node = constant(value)
+    return deparse(node.inner if isinstance(node, Bracket) else node, exact=True)
+
+
+def row_numbers(positions: Ints) -> str:
+    """Positions as R counts them, with runs as a:b."""
+    runs = np.split(positions + 1, np.flatnonzero(np.diff(positions) != 1) + 1)
+    parts = [f"{r[0]}:{r[-1]}" if len(r) > 2 else ", ".join(map(str, r)) for r in runs]
+    return parts[0] if len(parts) == 1 and ":" in parts[0] else _wrapped(f"c({', '.join(parts)})")
+
+
+def numbers(values: Floats) -> str:
+    return _wrapped(literal(values))
+
+
+def _wrapped(vector: str) -> str:
+    # R's console cuts a pasted line at 4,096 bytes.
+    return textwrap.fill(vector, _WIDTH, subsequent_indent="    ", break_on_hyphens=False)
+
+
+def r_call(function: str, *inputs: str, named: Mapping[str, str | None] | None = None) -> str:
+    """A call on one line if it fits. An argument that is None is left out."""
+    arguments = [*inputs, *(f"{k} = {v}" for k, v in (named or {}).items() if v is not None)]
+    if len(line := f"{function}({', '.join(arguments)})") <= _WIDTH:
+        return line
+    return f"{function}(\n  " + ",\n  ".join(arguments) + "\n)"
+
+
+class Script:
+    """Collects what must come before the call, while the call's arguments are asked for."""
+
+    def __init__(self, source: Source) -> None:
+        self.source, self.design, self.options = source, source.design, source.call.options
+        self.packages: list[str] = []
+        self.comments: list[str] = []
+        self.steps: list[str] = []
+
+    def text(self, steps: Sequence[str], fit: str) -> str:
+        """Steps run in a scope of their own, so that the user's variables stay as they are."""
+        if before := [*self.steps, *steps]:
+            fit = "local({\n" + textwrap.indent("\n".join([*before, fit]), "  ") + "\n})"
+        libraries = [f"library({name})" for name in dict.fromkeys(self.packages)]
+        comments = [f"# {line}" for line in self.comments]
+        return "\n".join([*libraries, f"fit <- {fit}", *comments]) + "\n"
+
+    def frame(self, wanted: str) -> ModelFrame:
+        if self.source.frame is None:
+            raise PcrplsError(f"R code for {wanted} needs the training rows, which the fit lacks.")
+        return self.source.frame
+
+    @cached_property
+    def formula(self) -> str:
+        """The formula as it was written, but for the terms that R would read otherwise."""
+        written, design = parse_formula(self.source.call.formula), self.design
+        assert written.response is not None
+        assert design.outcome is not None
+        has_dot = Name(".") in walk(written.right)
+        self._bind_blocks(has_dot)
+        for variable in design.outcome, *design.variables.values():
+            self._set_levels(variable)
+        response = self._variable(written.response, design.outcome)
+        # With additional responses, R's cppls cannot expand a dot.
+        right = self._terms(
+            self._spelt_out() if has_dot and "y_add" in self.options else written.right
+        )
+        calls = [
+            part.function for part in (*walk(response), *walk(right)) if isinstance(part, Call)
+        ]
+        self.packages += [PACKAGES[name] for name in calls if name in PACKAGES]
+        self.steps += [f"{name} <- {code}" for name, code in DEFINITIONS.items() if name in calls]
+        return f"{deparse(response, exact=True)} ~ {deparse(right, exact=True)}"
+
+    def rows(self) -> dict[str, str | None]:
+        """The arguments of `model.frame` that follow the formula."""
+        subset, weights = self.options.get("subset"), self.options.get("weights")
+        na_action = self.options.get("na_action")
+        arguments: dict[str, str | None] = {"data": "data"}
+        if subset is not None:
+            condition = self._condition(subset)
+            arguments["subset"] = condition or row_numbers(self.frame("this subset").positions)
+        if weights is not None:
+            arguments["weights"] = self._condition(weights) or self._weights()
+        return arguments | {"na.action": f"na.{na_action}" if na_action else None}
+
+    def on_every_row(self, values: Floats) -> str:
+        """Values for the rows kept, among NA for the table's other rows."""
+        frame = self.frame("values given row by row")
+        padded = np.full(frame.table_rows, np.nan)
+        padded[frame.positions] = values
+        return numbers(padded)
+
+    def _weights(self) -> str:
+        weights = self.frame("these weights").weights
+        return "" if weights is None else self.on_every_row(weights)
+
+    def _condition(self, given: object) -> str | None:
+        """A column's name or an expression of columns, if R reads it alike."""
+        frame = self.source.frame
+        if given == PER_ROW or not isinstance(given, str):
+            return None
+        if frame is not None and given in frame.table.positions:
+            return backticked(given)
+        node = parse_expression(given)
+        if frame is not None and not all(name in frame.table.positions for name in names_in(node)):
+            return None
+        calls = {part.function for part in walk(node) if isinstance(part, Call)}
+        if calls - (FUNCTIONS.keys() - NOT_AS_IN_R - _NEED_ALL_VALUES - DEFINITIONS.keys()):
+            return None
+        return deparse(in_r(node, self.design), exact=True)
+
+    def _terms(self, node: Node) -> Node:
+        match node:
+            case Name("."):
+                return self._dot()
+            case Bracket(inner):
+                return Bracket(self._terms(inner))
+            case Unary("+" | "-" as sign, operand):
+                return Unary(sign, self._terms(operand))
+            case Chain(operands, operators) if {*operators} <= {*"+-*/:^", "%in%"}:
+                return Chain(tuple(map(self._terms, operands)), operators)
+        variable = self.design.variables.get(str(node))
+        return in_r(node, self.design) if variable is None else self._variable(node, variable)
+
+    def _spelt_out(self) -> Node:
+        terms = ["0"] * (not self.design.intercept) + list(self.design.term_slices)
+        return parse_expression(" + ".join(terms), limited=False)
+
+    def _dot(self) -> Node:
+        """R's dot would also take the columns of weights and of folds."""
+        taken = set(self.design.predictor_names)
+        given = (self.options.get(k) for k in ("weights", "segments", "stratify", "replicates"))
+        names = [name for name in given if isinstance(name, str) and name != PER_ROW]
+        frame = self.source.frame
+        others = [n for n in names if n not in taken and (frame is None or n in frame.table)]
+        if not others:
+            return Name(".")
+        return Bracket(Chain((Name("."), *map(Name, others)), ("-",) * len(others)))
+
+    def _variable(self, written: Node, variable: Variable) -> Node:
+        if isinstance(written, Name):
+            return written
+        calls = {r_name(part.function) for part in walk(written) if isinstance(part, Call)}
+        counts = self.source.counts
+        has_gaps = counts.given > counts.complete
+        # Unlike lm and unlike us, pls keeps a level that none of the rows has.
+        is_factor = variable.contrast is not None and not calls <= {"I"}
+        is_plain_factor = isinstance(written, Call) and calls == {"factor"} and not has_gaps
+        reads_labels = any(self._is_labels(name) for name in names_in(written))
+        if not (
+            needs_its_constants(written, variable)
+            or (has_gaps and calls & _NEED_ALL_VALUES)
+            or (is_factor and not (is_plain_factor and not reads_labels))
+            or (reads_labels and calls & {"as.numeric", "as.double", "as.integer"})
+        ):
+            return in_r(written, self.design)
+        node = settled_in_r(variable, self.design)
+        if variable.contrast not in (None, "treatment"):
+            return call("C", node, constant(f"contr.{variable.contrast}"))
+        return node
+
+    def _is_labels(self, name: str) -> bool:
+        kind = self.design.kinds.get(name)
+        return kind is not None and kind.name in {"text", "factor", "ordered"}
+
+    def _set_levels(self, variable: Variable) -> None:
+        """Spell out a column's levels, unless R finds the same in any locale."""
+        node, levels = variable.expression, list(variable.labels)
+        if not (isinstance(node, Name) and variable.contrast and self._is_labels(node.name)):
+            return
+        kind, counts = self.design.kinds[node.name], self.source.counts
+        is_sorted = levels == sorted(levels) == sorted(levels, key=collation_key)
+        all_used = kind.labels == variable.labels or counts.given == counts.complete
+        all_used &= kind.labels in (None, variable.labels)
+        could_be_numbers = all(NUMERAL.fullmatch(level) for level in levels)
+        if is_sorted and all_used and kind.name != "ordered" and not could_be_numbers:
+            return
+        column = f"data[[{literal(node.name)}]]"
+        named = {"levels": literal(levels), "ordered": literal(kind.name == "ordered")}
+        self.steps.append(f"{column} <- {r_call('factor', column, named=named)}")
+
+    def _bind_blocks(self, has_dot: bool) -> None:
+        """Let the data hold a block as one matrix column, or as the columns NIR.1, NIR.2, ..."""
+        blocks = [name for name, kind in self.design.kinds.items() if kind.width]
+        if isinstance(added := self.options.get("y_add"), str) and self.source.frame:
+            names = [] if added == PER_ROW else names_in(parse_expression(added))
+            blocks += filter(self.source.frame.table.members, names)
+        for name in dict.fromkeys(blocks):
+            block, stem = f"data[[{literal(name)}]]", literal(f"{name}.")
+            lines = [
+                f"parts <- startsWith(names(data), {stem})",
+                "block <- as.matrix(data[parts])",
+                f"colnames(block) <- substring(colnames(block), {len(name) + 2})",
+                *itertools.repeat("data <- data[!parts]", has_dot),
+                f"{block} <- block",
+            ]
+            self.steps.append(f"if (is.null({block})) {{\n  " + "\n  ".join(lines) + "\n}")
