@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RSCRIPT_HERE := .renv/bin/Rscript
-R_PACKAGES := r-base r-pls r-islr2 r-mass r-glmnet r-leaps r-lars r-jsonlite
+R_PACKAGES := r-base r-pls r-islr2 r-mass r-glmnet r-leaps r-lars r-jsonlite r-faraway
 
 # R is the one in RSCRIPT, else the one in .renv. The tests also look on the PATH.
 RSCRIPT ?= $(abspath $(wildcard $(RSCRIPT_HERE)))

@@ -1,13 +1,14 @@
 import hashlib
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from pcrpls import PcrplsError, datasets
+from pcrpls import PcrplsError, datasets, glm
 from tests.support import reference
 
-FROM_R = [name for name in datasets.names() if name != "prostate"]
+FROM_R = [name for name in datasets.names() if name not in {"prostate", "SAheart"}]
 R_TYPES = {"float64": "double", "int64": "integer", "bool": "logical", "category": "factor"}
 
 
@@ -47,6 +48,13 @@ def test_prostate_gives_the_correlations_of_esl_table_3_1():
     assert [r.lcavol.lweight, r.lcavol.age, r.gleason.pgg45] == [0.300, 0.286, 0.757]
 
 
+def test_saheart_gives_the_logistic_fit_of_esl_table_4_3():
+    heart = datasets.load("SAheart")
+    assert (heart.shape, heart.chd.sum()) == ((462, 10), 160)
+    fit = glm("chd ~ tobacco + ldl + famhist + age", heart, family="binomial")
+    assert fit.params.round(3).tolist() == [-4.204, 0.081, 0.168, 0.924, 0.044]
+
+
 def test_each_load_is_a_fresh_copy_in_any_letter_case():
     spoilt = datasets.load("CEMENT")
     spoilt.iloc[0, 0] = -1
@@ -65,7 +73,7 @@ def test_an_unknown_name_lists_the_sets(function, name):
 @pytest.mark.parametrize("name", datasets.names())
 def test_the_description_covers_every_column(name):
     about, columns = datasets.describe(name), datasets.load(name).columns
-    blocks = dict.fromkeys(c if c in about.columns else c.split(".")[0] for c in columns)
+    blocks = dict.fromkeys(c if c in about.columns else re.split(r"[.\d]", c)[0] for c in columns)
     assert list(blocks) == list(about.columns)
     assert "GPL" in str(about).partition("Licence:")[2]
     assert max(map(len, str(about).splitlines())) <= 80

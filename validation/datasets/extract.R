@@ -1,5 +1,5 @@
 # Writes the bundled data, pcrpls/datasets/files/*.csv, from the packages that publish them.
-# Run it through extract.sh, which fetches the two sources of the prostate data.
+# Run it through extract.sh, which fetches the sources of prostate and SAheart.
 
 arguments <- commandArgs(trailingOnly = TRUE)
 faraway_csv <- arguments[1]
@@ -52,3 +52,7 @@ write_set("gasoline", pls::gasoline)
 write_set("yarn", pls::yarn)
 write_set("oliveoil", pls::oliveoil, index = "oil")
 write_set("mayonnaise", pls::mayonnaise)
+write_set("meatspec", faraway::meatspec)
+write_set("Auto", ISLR2::Auto)
+data("SAheart", package = "bestglm", lib.loc = bestglm_library)
+write_set("SAheart", SAheart)

@@ -1,5 +1,5 @@
 # What each bundled set holds in the package that publishes it: names, types, levels, and a
-# checksum of every bit of its values. (extract.R checks prostate against its two sources.)
+# checksum of every bit of its values. prostate and SAheart are held to printed results instead.
 source("validation/common.R")
 
 describe <- function(frame) {
@@ -17,6 +17,7 @@ describe <- function(frame) {
 
 sets <- list(
   Hitters = ISLR2::Hitters, Wage = ISLR2::Wage, Credit = ISLR2::Credit, cement = MASS::cement,
-  gasoline = pls::gasoline, yarn = pls::yarn, oliveoil = pls::oliveoil, mayonnaise = pls::mayonnaise
+  gasoline = pls::gasoline, yarn = pls::yarn, oliveoil = pls::oliveoil, mayonnaise = pls::mayonnaise,
+  meatspec = faraway::meatspec, Auto = ISLR2::Auto
 )
-write_reference("datasets", lapply(sets, describe), c("ISLR2", "MASS", "pls"))
+write_reference("datasets", lapply(sets, describe), c("ISLR2", "MASS", "pls", "faraway"))
