@@ -9,5 +9,7 @@ write_reference <- function(name, values, packages = character()) {
     c(list(versions = c(list(R = as.character(getRversion())), versions)), values),
     digits = I(17), auto_unbox = TRUE, na = "null", null = "null"
   )
-  writeLines(json, file.path("validation", "outputs", paste0(name, ".json")), useBytes = TRUE)
+  store <- pipe(paste(shQuote(Sys.getenv("PYTHON", "python3")), "-m validation.store", name), "w")
+  writeLines(json, store, useBytes = TRUE)
+  if (close(store) != 0) stop("validation/store.py could not write ", name)
 }

@@ -5,14 +5,13 @@ project's root, `python -m validation.scripts.splines_exact` writes outputs/spli
 The tests also call `Referee` directly on small problems.
 """
 
-import json
 from bisect import bisect_right
 from decimal import Decimal, localcontext
-from pathlib import Path
 
 import numpy as np
 
 from benchmarks.workloads import noisy_curve
+from validation.store import write_reference
 
 DIGITS = 80
 ZERO = Decimal(0)
@@ -155,7 +154,7 @@ def main():
         curves = [referee.curve(x[rows], deriv) for deriv in range(3)]
         fits.append({"df": df, "lam": lam, "curves": curves, "leverage": referee.leverage(rows)})
     output = {"digits": DIGITS, "rows": rows.tolist(), "x": x[rows].tolist(), "fits": fits}
-    Path("validation/outputs/splines_exact.json").write_text(json.dumps(output) + "\n")
+    write_reference("splines_exact", output)
 
 
 if __name__ == "__main__":
