@@ -2,14 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any
 
-import numba
 import numpy as np
 from numba.extending import register_jitable
 
 from pcrpls.arrays import Floats
 from pcrpls.linalg import kalman
+from pcrpls.linalg.compiled import jit
 from pcrpls.linalg.kalman import Message, meet, pass_on
 from pcrpls.linalg.threads import THREADS
 
@@ -27,11 +26,7 @@ _OPTIONS = {"error_model": "numpy", "fastmath": {"contract", "arcp"}}
 for _step in (pass_on, meet):
     register_jitable(forceinline=True, **_OPTIONS)(_step)
 
-
-def _compiled(function: Any) -> Any:
-    return numba.njit(cache=True, nogil=True, **_OPTIONS)(function)
-
-
+_compiled = jit(nogil=True, **_OPTIONS)
 smooth = _compiled(kalman.smooth)
 
 

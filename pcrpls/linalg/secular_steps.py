@@ -2,17 +2,15 @@
 
 from typing import Any
 
-import numba
-
 from pcrpls.arrays import Bools, Floats, Ints
-from pcrpls.linalg.compiled import compiled
+from pcrpls.linalg.compiled import compiled, jit
 from pcrpls.linalg.secular import MOST_SENSITIVE, MOST_STEPS, TOLERANCE, two_pole_root
 
-_two_pole_root: Any = numba.njit(cache=True, error_model="numpy")(two_pole_root)
+_two_pole_root: Any = jit()(two_pole_root)
 
 
 # Reordering the two subtractions would lose the digits that they are there to keep.
-@numba.njit(cache=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@jit()
 def _fill(vector: Floats, u: Floats, poles: Floats, pole: float, offset: float) -> None:
     for k in range(len(poles)):
         vector[k] = u[k] / ((poles[k] - pole) - offset)

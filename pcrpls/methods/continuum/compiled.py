@@ -1,8 +1,8 @@
 """The search for continuum factors, compiled. Only work that is not small imports this."""
 
-import numba
 from numba.extending import register_jitable
 
+from pcrpls.linalg.compiled import jit
 from pcrpls.methods.continuum import factors, search
 
 for step in *search.STEPS, *factors.STEPS:
@@ -11,4 +11,4 @@ for step in *search.STEPS, *factors.STEPS:
 for total in search.dot, factors.one_side:
     register_jitable(error_model="numpy", fastmath={"reassoc"})(total)
 
-factor_scores = numba.njit(cache=True, nogil=True, error_model="numpy")(factors.factor_scores)
+factor_scores = jit(nogil=True)(factors.factor_scores)
