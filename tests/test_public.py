@@ -1,4 +1,4 @@
-"""The public names: programs are written against them, so none may go."""
+"""Each public name is documented, and light to import. tests/released holds that none may go."""
 
 import inspect
 import subprocess
@@ -8,19 +8,9 @@ import pytest
 
 import pcrpls
 
-NAMES = """
-    CPPLS Continuum FormulaError GLM Lasso OLS PCR PLS PcrplsError PcrplsWarning RRandom Ridge
-    SmoothSpline Subsets anova compare continuum cppls datasets glm lasso lm load model_matrix ols
-    pcr plsr read_r read_table ridge save smooth_spline subsets textbook write_r
-""".split()
-
-
-def test_the_names_are_the_promised_ones():
-    assert sorted(pcrpls.__all__) == NAMES
-
 
 def public_callables():
-    for name in NAMES:
+    for name in [*pcrpls.__all__, "estimators"]:
         found = getattr(pcrpls, name)
         if inspect.ismodule(found):
             yield from (getattr(found, inner) for inner in found.__all__)
