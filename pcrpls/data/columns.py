@@ -27,7 +27,7 @@ def in_pandas(value: Value) -> Any:
     if isinstance(value, Factor):
         levels = pd.Index(value.levels, dtype="str")
         labels = pd.Categorical.from_codes(value.codes, levels, value.kind == "ordered")
-        return pd.array(value.texts, "str") if value.kind == "text" else labels
+        return pd.array(value.texts, "string") if value.kind == "text" else labels
     if value.kind not in SECONDS_IN:
         dtype = "boolean" if value.kind == "logical" else "float64"
         return pd.Series(value.values, dtype=dtype).array

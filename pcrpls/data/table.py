@@ -139,14 +139,21 @@ def as_table(data: Any) -> DataTable:
     return DataTable(frame, names, names)
 
 
+def detached(frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy that later edits of `frame` do not reach.
+
+    pandas 3 copies on write, so there it costs nothing until one of the two is edited.
+    """
+    return frame.copy(deep=pd.__version__.startswith("2."))
+
+
 def _as_frame(data: Any) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
-        # pandas copies on write, so this costs nothing until the user edits their table.
-        return data.copy(deep=False)
+        return detached(data)
     if isinstance(data, pd.Series) and not isinstance(data.index, pd.RangeIndex):
-        return data.to_frame().T.infer_objects()
+        return detached(data.to_frame().T.infer_objects())
     if isinstance(data, np.ndarray) and data.dtype.names:
-        return pd.DataFrame(data)
+        return pd.DataFrame(data, copy=True)
     if isinstance(data, str | os.PathLike):
         raise PcrplsError(f"data must be a table, not a name. Use read_table({str(data)!r}).")
     if is_partitioned(data):

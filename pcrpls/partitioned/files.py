@@ -133,7 +133,7 @@ def _layout(piece: _Piece, reading: dict[str, Any]) -> pd.DataFrame | None:
     """A piece's columns and their types, if it has rows to judge them by."""
     table = _read(piece, reading).assign(**piece.keys)
     # A column that is empty here may hold anything elsewhere. As text, it will be looked at.
-    unknown = dict.fromkeys(table.columns[table.isna().all()], "str")
+    unknown = dict.fromkeys(table.columns[table.isna().all()], "string")
     return table.head(0).astype(unknown) if len(table) else None
 
 
