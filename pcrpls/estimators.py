@@ -12,13 +12,19 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pcrpls.arrays import Floats
-from pcrpls.errors import PcrplsError
+from pcrpls.errors import PcrplsError, one_of, warn
+from pcrpls.linalg.sample import Sample
 from pcrpls.models.components import pcr, plsr
 from pcrpls.models.continuum import continuum
 from pcrpls.models.smooth_spline import smooth_spline
 
 try:
-    from sklearn.base import BaseEstimator, RegressorMixin
+    from sklearn.base import (
+        BaseEstimator,
+        ClassNamePrefixFeaturesOutMixin,
+        RegressorMixin,
+        TransformerMixin,
+    )
     from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
@@ -55,29 +61,73 @@ def _weights(given: ArrayLike | None, rows: int) -> Floats | None:
     return np.asarray(check_array(values, dtype=float, ensure_2d=False, input_name="sample_weight"))
 
 
-class _LinearRegressor(_Regressor):
-    """Keeps the coefficients at the point where the fit stands, and none of the rows."""
+class _ComponentRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Regressor):  # type: ignore[misc]
+    """Keeps the coefficients and components where the fit stands, and none of the rows."""
 
     _function: ClassVar[Callable[..., Any]]
     _chosen: ClassVar[tuple[str, ...]] = ("ncomp",)
+    coef_layout: str | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fit to `X` (rows, columns) and `y`, with a weight for each row if any are given."""
         rows = self._training_rows(X, y)
         weights = _weights(sample_weight, len(rows["y"]))
-        fit = type(self)._function("y ~ X", rows, weights=weights, **self.get_params())
+        keywords = self.get_params()
+        if (layout := keywords.pop("coef_layout", None)) is not None:
+            one_of("coef_layout", layout, ["targets", "features"])
+        fit = type(self)._function("y ~ X", rows, weights=weights, **keywords)
         params = np.array(fit.params).reshape(-1, *rows["y"].shape[1:])
-        self.intercept_, self.coef_ = params[0], params[1:]
+        self.intercept_, self._slopes = params[0], params[1:]
+        x, y = rows["X"], rows["y"].reshape(len(rows["X"]), -1)
+        self._keep_components(fit, Sample(x, y, np.ones(len(x)) if weights is None else weights))
         for name in self._chosen:
             setattr(self, f"{name}_", getattr(fit, name))
         return self
 
     def predict(self, X: ArrayLike) -> Floats:
-        """Return ``X @ coef_ + intercept_``."""
-        return np.asarray(self._new_rows(X) @ self.coef_ + self.intercept_)
+        """The predictions for the rows of `X`, in the shape that `y` had."""
+        return np.asarray(self._new_rows(X) @ self._slopes + self.intercept_)
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The scores of the rows of `X` on the `ncomp_` components in use."""
+        return np.asarray((self._new_rows(X) - self.x_mean_) @ self.x_rotations_)
+
+    @property
+    def coef_(self) -> Floats:
+        """The slopes in the data's units. With a 2-D `y`, `coef_layout` sets their shape."""
+        check_is_fitted(self)
+        if self.coef_layout is None and self._slopes.ndim == 2:
+            warn(
+                "coef_ has a row for each column of X, which is the transpose of what "
+                "scikit-learn's tools, such as RFE, expect. Give coef_layout='targets' for "
+                "scikit-learn's layout, or coef_layout='features' to keep this one."
+            )
+        return self._turned(self._slopes)
+
+    @coef_.setter
+    def coef_(self, values: ArrayLike) -> None:
+        self._slopes = self._turned(np.asarray(values, float))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # Version 0.1 pickled the slopes under their public name.
+        super().__setstate__({"_slopes" if k == "coef_" else k: v for k, v in state.items()})
+
+    def _turned(self, slopes: Floats) -> Floats:
+        layout = one_of("coef_layout", self.coef_layout or "features", ["targets", "features"])
+        return slopes.T if layout == "targets" else slopes
+
+    def _keep_components(self, fit: Any, sample: Sample) -> None:
+        origin, shift = sample.origin[: self.n_features_in_], sample.x_shift
+        self.x_mean_ = origin + shift if self.center else np.zeros_like(shift)
+        self.x_rotations_ = fit.projection.to_numpy()[:, : fit.ncomp].copy()
+        if self.scale:
+            squares = sample.unit_weights @ (sample.x - origin - shift) ** 2
+            sd = np.sqrt(squares / max(sample.nobs - 1, 1))
+            self.x_rotations_ /= np.where(sd > 0, sd, 1)[:, None]
+        self._n_features_out = self.x_rotations_.shape[1]
 
 
-class PCRRegressor(_LinearRegressor):
+class PCRRegressor(_ComponentRegressor):
     """Principal components regression, for scikit-learn.
 
     Parameters
@@ -86,14 +136,17 @@ class PCRRegressor(_LinearRegressor):
         The number of components. By default all of them, or with `validation` the best number.
     scale, center, validation, segments, seed
         As in `pcrpls.pcr`.
+    coef_layout : {"targets", "features"}, optional
+        What the rows of `coef_` stand for if `y` is 2-D. scikit-learn's tools need "targets".
+        Left unset, it acts as "features", and reading a 2-D `coef_` gives a warning.
 
     Attributes
     ----------
-    coef_ : array of (columns,) or (columns, responses)
-        The slopes in the data's units.
     intercept_ : float or array of (responses,)
     ncomp_ : int
         The number of components in use.
+    x_mean_, x_rotations_ : arrays of (columns,) and (columns, components)
+        `transform` gives ``(X - x_mean_) @ x_rotations_``.
 
     Examples
     --------
@@ -117,12 +170,14 @@ class PCRRegressor(_LinearRegressor):
         validation: str | None = None,
         segments: Any = None,
         seed: int = 1,
+        coef_layout: str | None = None,
     ) -> None:
+        self.coef_layout = coef_layout
         self.ncomp, self.scale, self.center = ncomp, scale, center
         self.validation, self.segments, self.seed = validation, segments, seed
 
 
-class PLSRegressor(_LinearRegressor):
+class PLSRegressor(_ComponentRegressor):
     """Partial least squares regression, for scikit-learn.
 
     Parameters
@@ -131,10 +186,12 @@ class PLSRegressor(_LinearRegressor):
         The number of components. By default all of them, or with `validation` the best number.
     method, scale, center, validation, segments, seed
         As in `pcrpls.plsr`.
+    coef_layout : {"targets", "features"}, optional
+        As in `PCRRegressor`.
 
     Attributes
     ----------
-    coef_, intercept_, ncomp_
+    intercept_, ncomp_, x_mean_, x_rotations_
         As in `PCRRegressor`.
 
     Examples
@@ -160,12 +217,14 @@ class PLSRegressor(_LinearRegressor):
         validation: str | None = None,
         segments: Any = None,
         seed: int = 1,
+        coef_layout: str | None = None,
     ) -> None:
+        self.coef_layout = coef_layout
         self.ncomp, self.method, self.scale, self.center = ncomp, method, scale, center
         self.validation, self.segments, self.seed = validation, segments, seed
 
 
-class ContinuumRegressor(_LinearRegressor):
+class ContinuumRegressor(_ComponentRegressor):
     """Continuum regression of one response, for scikit-learn.
 
     Parameters
@@ -180,7 +239,7 @@ class ContinuumRegressor(_LinearRegressor):
 
     Attributes
     ----------
-    coef_, intercept_, ncomp_
+    intercept_, ncomp_, x_mean_, x_rotations_
         As in `PCRRegressor`.
     gamma_ : float
         The gamma in use.
