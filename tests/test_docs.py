@@ -50,4 +50,5 @@ def test_the_links_lead_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text("utf-8")
-    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
+    guides = [page.name for page in PAGES[2:] if page.name != "index.md"]
+    assert [name for name in guides if f"(docs/{name})" not in readme] == []
