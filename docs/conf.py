@@ -12,7 +12,7 @@ release = pcrpls.__version__
 extensions = [
     "myst_parser",
     "sphinx.ext.autodoc",
-    "sphinx.ext.napoleon",
+    "numpydoc",
     "sphinx_gallery.gen_gallery",
     "guides",
     "reference",
@@ -23,12 +23,7 @@ myst_heading_anchors = 4
 
 add_module_names = False
 autodoc_typehints = "none"
-napoleon_google_docstring = False
-napoleon_custom_sections = [("Attributes", "params_style")]
-napoleon_use_param = False
-napoleon_use_keyword = False
-strip_signature_backslash = True
-napoleon_use_rtype = False
+numpydoc_show_class_members = False
 toc_object_entries_show_parents = "hide"
 
 sphinx_gallery_conf = {

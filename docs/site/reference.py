@@ -107,6 +107,10 @@ def page(path, subject):
         return text + f".. autofunction:: {name}\n"
     # Users never construct a result, so its signature is left out.
     text += f".. autoclass:: {name}{'' if path in public() else '()'}\n\n"
+    for field, annotation in inspect.get_annotations(subject).items():
+        if field[0] != "_" and field not in (subject.__doc__ or ""):
+            kind = getattr(annotation, "__forward_arg__", annotation)
+            text += f"   .. attribute:: {field}\n      :type: {kind}\n\n"
     for member in members(subject):
         is_property = isinstance(getattr(subject, member), property | cached_property)
         text += f"   .. auto{'property' if is_property else 'method'}:: {member}\n"
@@ -154,5 +158,5 @@ def adapt_docstring(app, what, name, subject, options, lines):
 
 def setup(app):
     app.connect("builder-inited", write_pages)
-    app.connect("autodoc-process-docstring", adapt_docstring)
+    app.connect("autodoc-process-docstring", adapt_docstring, priority=400)
     return {"parallel_read_safe": True}

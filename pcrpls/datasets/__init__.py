@@ -81,6 +81,15 @@ def describe(name: str) -> _Description:
 
 @dataclass(frozen=True, repr=False)
 class _Description:
+    """What `describe` says of a bundled data set. It prints as a short page.
+
+    Attributes
+    ----------
+    name, description, source, licence : str
+    columns : dict
+        What each column holds.
+    """
+
     name: str
     description: str
     columns: dict[str, str]
