@@ -49,14 +49,14 @@ def build_frame(
         raise PcrplsError("no rows are left: the subset chooses none.")
     learner = Learner(formula, table, env, [*reserved, *([weights] * isinstance(weights, str))])
 
-    gaps = _Gaps(learner, all_weights, chosen, keep_missing_predictors)
+    missing = _MissingValues(learner, all_weights, chosen, keep_missing_predictors)
     with learner.interpreter.blaming(learner.formula):
-        kept = gaps.complete_rows(na_action)
+        kept = missing.complete_rows(na_action)
     rows, index = chosen[kept], table.index[chosen[kept]]
     design, values = learner.design(rows, factor_response)
     matrix = design.new_matrix if matrix_only else design.matrix
     x = matrix(values, learner.scope, None if are_all(rows, len(table)) else rows)
-    if gaps.may_be_infinite:
+    if missing.may_be_infinite:
         with learner.interpreter.blaming(learner.formula.right):
             check_finite(x, design.columns, index)
 
@@ -77,7 +77,7 @@ def build_frame(
     return ModelFrame(design, x, y, offset, w, selected, kept, table, rows, len(table))
 
 
-class _Gaps:
+class _MissingValues:
     """Where values are missing among the chosen rows, variable by variable."""
 
     def __init__(
@@ -88,31 +88,33 @@ class _Gaps:
         if learner.outcome is not None:
             needed[str(learner.outcome.node)] = learner.outcome.value.missing
         predictors, subtracted = dict[str, Bools](), dict[str, Bools]()
-        for j, drawn in learner.drawn.items():
+        for j, evaluated in learner.evaluated.items():
             role = needed if j in learner.terms.offsets else predictors
-            (role if j in learner.used else subtracted)[str(drawn.node)] = drawn.value.missing
+            (role if j in learner.used else subtracted)[str(evaluated.node)] = (
+                evaluated.value.missing
+            )
         for role, used in (predictors, True), (subtracted, False):
             names = [name for j, name in learner.plain.items() if (j in learner.used) == used]
-            role.update(plain_gaps(learner.scope, names))
+            role.update(missing_in_columns(learner.scope, names))
         self.may_be_infinite = bool(predictors)
-        self._needed = _only_gaps(needed if keep_predictors else needed | predictors, chosen)
-        self._subtracted = _only_gaps({} if keep_predictors else subtracted, chosen)
+        self._needed = _among(needed if keep_predictors else needed | predictors, chosen)
+        self._subtracted = _among({} if keep_predictors else subtracted, chosen)
 
     def complete_rows(self, na_action: str) -> Bools:
-        gaps = self._needed | self._subtracted
-        dropped = self._any(gaps)
+        found_in = self._needed | self._subtracted
+        dropped = self._any(found_in)
         if dropped.any() and na_action == "fail":
             row = int(dropped.argmax())
-            name = next(name for name, missing in gaps.items() if missing[row])
+            name = next(name for name, missing in found_in.items() if missing[row])
             raise PcrplsError(
                 f'{name!r} is missing in row {self._index[row]}, and na_action is "fail". '
                 f"In all, {dropped.sum()} of {len(dropped)} rows are incomplete."
             )
         if dropped.all():
-            worst = max(gaps, key=lambda name: int(gaps[name].sum()))
+            worst = max(found_in, key=lambda name: int(found_in[name].sum()))
             raise PcrplsError(
                 f"no rows are left: each of the {len(dropped)} has a missing value, "
-                f"{gaps[worst].sum()} of them in {worst!r}."
+                f"{found_in[worst].sum()} of them in {worst!r}."
             )
         if needless := int((dropped & ~self._any(self._needed)).sum()):
             warn(
@@ -122,21 +124,21 @@ class _Gaps:
             )
         return ~dropped
 
-    def _any(self, gaps: Mapping[str, Bools]) -> Bools:
+    def _any(self, found_in: Mapping[str, Bools]) -> Bools:
         found = np.zeros(len(self._index), bool)
-        for missing in gaps.values():
+        for missing in found_in.values():
             found |= missing
         return found
 
 
-def plain_gaps(scope: Scope, names: Sequence[str]) -> Iterator[tuple[str, Bools]]:
+def missing_in_columns(scope: Scope, names: Sequence[str]) -> Iterator[tuple[str, Bools]]:
     """The missing rows of each numeric column that holds anything but finite numbers."""
     for cut, block in scope.number_blocks(names):
-        # One product finds the columns that are worth a closer look.
+        # A column's sum is finite only if all its cells are, and one product gives every sum.
         with np.errstate(all="ignore"):
             suspects = np.flatnonzero(~np.isfinite(np.ones(len(block)) @ block))
         yield from ((names[cut.start + j], np.isnan(block[:, j])) for j in suspects.tolist())
 
 
-def _only_gaps(missing: Mapping[str, Bools], chosen: Ints) -> dict[str, Bools]:
+def _among(missing: Mapping[str, Bools], chosen: Ints) -> dict[str, Bools]:
     return {name: rows[chosen] for name, rows in missing.items() if rows.any()}

@@ -135,7 +135,7 @@ def _polynomial_contrasts(count: int) -> Floats:
 
 
 @dataclass(frozen=True)
-class _Evaluated:
+class _PatsyFactor:
     """A factor in patsy's sense, whose values are already there."""
 
     label: str
@@ -157,7 +157,7 @@ def term_columns(
     data: dict[str, Any] = {}
     factors, codings, gaps = {}, {}, []
     for label in dict.fromkeys(label for term in terms for label in term.variables):
-        value, factor = values[label], _Evaluated(label)
+        value, factor = values[label], _PatsyFactor(label)
         if isinstance(value, Factor):
             # patsy refuses a missing label, so those rows are blanked afterwards.
             levels = range(len(value.levels))
@@ -169,7 +169,7 @@ def term_columns(
 
     width = 0
     for term in terms:
-        members, contrasts = [_Evaluated(label) for label in term.variables], {}
+        members, contrasts = [_PatsyFactor(label) for label in term.variables], {}
         columns = slice(width, width := width + term.width(known))
         for member, full in zip(members, term.full, strict=True):
             variable = known[member.label]

@@ -23,7 +23,7 @@ from pcrpls.formula.syntax import backticked, deparse, names_in
 
 
 class Run(NamedTuple):
-    """Terms in a row that are each a numeric column of the table, and are copied as one block."""
+    """Consecutive terms that are plain numeric columns of the table, and are copied together."""
 
     names: tuple[str, ...]
 

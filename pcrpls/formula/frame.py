@@ -1,4 +1,4 @@
-"""The numbers that a formula draws from its training table: what the models fit."""
+"""The numbers that a formula computes from its training table: what the models fit."""
 
 from __future__ import annotations
 

@@ -1,7 +1,8 @@
 """Evaluates an expression on a table, by walking its tree. Nothing is passed to `eval`.
 
-Each evaluation also gives the expression *settled*: with all that it learned from these rows
-written in as constants, as in R's `predvars`. A settled expression works row by row.
+Each evaluation also gives the *settled* expression, in which all that was learned from these rows
+is written as constants, as in R's `predvars`. For example, `x - mean(x)` settles to `x - 4.2`.
+A settled expression works row by row, and so on new data.
 """
 
 from __future__ import annotations
@@ -18,12 +19,21 @@ from pcrpls.arrays import Ints
 from pcrpls.data.values import Factor, Numbers, Value
 from pcrpls.errors import FormulaError, PcrplsError, did_you_mean, warn
 from pcrpls.formula import syntax
-from pcrpls.formula.constants import call, constant
-from pcrpls.formula.functions import FUNCTIONS, factors, mathematics, r_name, spectra, summaries
-from pcrpls.formula.functions.arguments import Learned, RValue, UnusableError, bind, some_value
-from pcrpls.formula.own_functions import OwnCall
-from pcrpls.formula.scope import Scope, from_python
-from pcrpls.formula.syntax import Argument, Bracket, Call, Chain, Name, Node, Unary, fail_at
+from pcrpls.formula.functions import FUNCTIONS, mathematics, r_name
+from pcrpls.formula.functions.arguments import RValue, UnusableError, bind, some_value
+from pcrpls.formula.functions.entry import Learned
+from pcrpls.formula.scope import OwnCall, Scope, from_python
+from pcrpls.formula.syntax import (
+    Argument,
+    Bracket,
+    Call,
+    Chain,
+    Name,
+    Node,
+    Unary,
+    constant,
+    fail_at,
+)
 
 _KEYWORDS = {"TRUE": 1.0, "FALSE": 0.0, "NA": np.nan, "NaN": np.nan}
 _BUILT_IN: dict[str, object] = {"T": True, "F": False, "pi": np.pi, "np.pi": np.pi, "np.e": np.e}
@@ -132,45 +142,41 @@ class Interpreter:
 
     def _call(self, node: Call) -> Evaluated:
         if (own := self.scope.function(node.function)) is not None:
-            return self._call_users(node, own)
+            return self._call_own(node, own)
         name = r_name(node.function)
         if name not in FUNCTIONS:
             hint = did_you_mean(name, [*FUNCTIONS, *self.scope.env])
             raise UnusableError(
                 f"no function is named {node.function!r}.{hint} Your own can be given in env=."
             )
-        if name == "c" and (numbers := _literal_numbers(node)) is not None:
-            return Evaluated(numbers, node)
-        function = FUNCTIONS[name]
-        parts = [
-            (keyword, self.evaluate(factors.as_written(name, position, argument)))
-            for position, (keyword, argument) in enumerate(node.arguments)
-        ]
-        rest, bound = bind(function, parts)
+        if numbers := syntax.written_numbers(node):  # In one step: a learned vector can be long.
+            return Evaluated(Numbers(np.array(numbers)), node)
+        entry = FUNCTIONS[name]
+        parts = [(key, self.evaluate(given)) for key, given in entry.with_words(node.arguments)]
+        rest, bound = bind(entry.compute, parts)
         values, keywords = [part.value for _, part in rest], dict[str, Any]()
         keywords.update({parameter: part.value for parameter, part in bound.items()})
-        if "_names" in inspect.signature(function).parameters:
+        if "_names" in inspect.signature(entry.compute).parameters:
             keywords["_names"] = [a.name or getattr(a.value, "name", "") for a in node.arguments]
 
-        in_fold = self.fold is not None and name in spectra.LEARNED_IN_EACH_FOLD
-        if in_fold and len(keywords) == 1:
-            learned = function(some_value(keywords["x"]).take(self.fold)).constants  # type: ignore[arg-type]
-            keywords.update({setting: Numbers(value) for setting, value in learned.items()})
-        result = function(*values, **keywords)
+        in_fold = False
+        if self.fold is not None and entry.learn_in_fold and (in_fold := entry.relearns(node)):
+            keywords.update(entry.learn_in_fold(keywords["x"], self.fold))
+        result = entry.compute(*values, **keywords)
 
-        if name in summaries.FUNCTIONS:
+        if entry.is_summary:
             return Evaluated(result, constant(result))
         if isinstance(result, Learned) and not in_fold:
             first = [part for key, part in bound.items() if key == "x"] + [part for _, part in rest]
             inputs = [part.settled for part in first]
             learning = self.scope.learning
-            return Evaluated(result.value, settled_call(name, result, inputs) if learning else node)
+            return Evaluated(result.value, result.settled(name, inputs) if learning else node)
         value = result.value if isinstance(result, Learned) else result
-        if name in mathematics.FUNCTIONS:
+        if entry.warns_of_nan:
             self._note_new_nans(node, value, [part.value for _, part in parts])
         return Evaluated(value, Call(name, tuple(Argument(n, part.settled) for n, part in parts)))
 
-    def _call_users(self, node: Call, function: Callable[..., Any]) -> Evaluated:
+    def _call_own(self, node: Call, function: Callable[..., Any]) -> Evaluated:
         parts = [(name, self.evaluate(argument)) for name, argument in node.arguments]
         given = [(name, part.value, bool(syntax.names_in(part.settled))) for name, part in parts]
         own = OwnCall(node.function, function, given)
@@ -204,23 +210,3 @@ class Interpreter:
                 f"{node} is not a number in {new.sum()} of {len(new)} rows (the first is row "
                 f"{self.scope.table.index[int(new.argmax())]}), and counts as missing there."
             )
-
-
-def settled_call(name: str, learned: Learned, inputs: Sequence[Node]) -> Node:
-    settings = {key: constant(value) for key, value in learned.constants.items()}
-    settled = call(learned.function or name, *inputs[: learned.inputs], **settings)
-    return call(learned.around, settled) if learned.around else settled
-
-
-def _literal_numbers(node: Call) -> Numbers | None:
-    """A vector of written numbers in one step, since a learned one can be long."""
-    values = []
-    for _, item in node.arguments:
-        match item:
-            case syntax.Number(number):
-                values.append(number)
-            case Unary("-", syntax.Number(number)):
-                values.append(-number)
-            case _:
-                return None
-    return Numbers(np.array(values)) if values else None

@@ -16,7 +16,7 @@ from pcrpls.errors import PcrplsError
 from pcrpls.formula import column_checks
 from pcrpls.formula.coding import CodedTerm, Variable, full_codings, labelled
 from pcrpls.formula.design import Design, Run, check_finite
-from pcrpls.formula.functions import r_name, spectra
+from pcrpls.formula.functions import relearning
 from pcrpls.formula.functions.arguments import UnusableError, check_size
 from pcrpls.formula.interpreter import Interpreter
 from pcrpls.formula.parser import parse_formula
@@ -28,7 +28,7 @@ MOST_COLUMNS = 2_000_000
 MOST_ORDERED_LEVELS = 1_000
 
 
-class Evaluated(NamedTuple):
+class EvaluatedVariable(NamedTuple):
     """A variable as it was written, its values on every row, and its settled expression."""
 
     node: Node
@@ -40,7 +40,7 @@ class Learner:
     """A formula on a table. Every variable is evaluated on all rows before any are dropped.
 
     `plain` are the numeric columns that are terms on their own, and need no evaluating.
-    `drawn` holds the other variables by position, even those that were only subtracted.
+    `evaluated` holds the other variables by position, even those that were only subtracted.
     """
 
     def __init__(
@@ -60,15 +60,15 @@ class Learner:
         }
         others = [j for j in range(len(self.terms.variables)) if j not in self.plain]
         response = [] if self.formula.response is None else [self.formula.response]
-        drawn = self._draw([*response, *map(self._node, others)])
-        self.outcome = drawn.pop(0) if response else None
-        self.drawn = dict(zip(others, drawn, strict=True))
+        evaluated = self._evaluate([*response, *map(self._node, others)])
+        self.outcome = evaluated.pop(0) if response else None
+        self.evaluated = dict(zip(others, evaluated, strict=True))
 
     def design(self, rows: Ints, factor_response: bool) -> tuple[Design, dict[str, Value]]:
         """The design, with the levels that occur in these rows; and its variables' values there."""
         self._check_row_names()
         variables, values, labels = {}, {}, {}
-        for j in sorted(self.used.intersection(self.drawn)):
+        for j in sorted(self.used.intersection(self.evaluated)):
             variable, value = self._variable(j, rows)
             variables[variable.label], values[variable.label] = variable, value
             labels[j] = variable.label
@@ -119,8 +119,8 @@ class Learner:
             return self.terms.written.get(j) or Name(variable, span=self.formula.right.span)
         return variable
 
-    def _draw(self, nodes: Sequence[Node]) -> list[Evaluated]:
-        return [Evaluated(node, *self.interpreter.column(node)) for node in nodes]
+    def _evaluate(self, nodes: Sequence[Node]) -> list[EvaluatedVariable]:
+        return [EvaluatedVariable(node, *self.interpreter.column(node)) for node in nodes]
 
     def _check_labels(self, name: str, value: Factor, rows: Ints, from_dot: bool) -> None:
         index = self.scope.table.index[rows]
@@ -135,7 +135,7 @@ class Learner:
                 column_checks.refuse_row_names(name)
 
     def _variable(self, j: int, rows: Ints) -> tuple[Variable, Value]:
-        node, value, settled = self.drawn[j]
+        node, value, settled = self.evaluated[j]
         value = value if are_all(rows, len(value)) else value.take(rows)
         with self.interpreter.blaming(node):
             self._check_finite(node, value, rows)
@@ -160,14 +160,16 @@ class Learner:
             check_finite(value.matrix, names, self.scope.table.index[rows])
 
     def _in_folds(self, node: Node) -> Node | None:
-        calls = (part for part in walk(node) if isinstance(part, Call))
-        if not any(r_name(call.function) in spectra.LEARNED_IN_EACH_FOLD for call in calls):
+        """The expression settled in all but the calls that learn again in every fold."""
+        if not relearning(node, self.scope.functions):
             return None
         every_row = np.arange(len(self.scope.table))
         return replace(self.interpreter, fold=every_row).column(node)[1]
 
-    def _response(self, drawn: Evaluated, rows: Ints, factor_response: bool) -> Variable:
-        node, value, settled = drawn
+    def _response(
+        self, evaluated: EvaluatedVariable, rows: Ints, factor_response: bool
+    ) -> Variable:
+        node, value, settled = evaluated
         label = node.name if isinstance(node, Name) else str(node)
         value = value.take(rows)
         if isinstance(value, Numbers):

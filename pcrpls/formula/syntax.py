@@ -1,14 +1,17 @@
-"""The syntax tree of an R expression, and how R writes it."""
+"""The syntax tree of an R expression, how R writes it, and plain values as such trees."""
 
 from __future__ import annotations
 
 import math
+import numbers
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple, NoReturn
 
-from pcrpls.data.values import r_number
+import numpy as np
+
+from pcrpls.data.values import SECONDS_IN, Factor, Numbers, r_number
 from pcrpls.errors import FormulaError
 
 RESERVED = frozenset(
@@ -117,6 +120,20 @@ def children(node: Node) -> tuple[Node, ...]:
     return ()
 
 
+def with_children(node: Node, parts: Iterable[Node]) -> Node:
+    """The same node over other `children`."""
+    match node:
+        case Bracket():
+            return Bracket(*parts)
+        case Unary(operator):
+            return Unary(operator, *parts)
+        case Chain(_, operators):
+            return Chain(tuple(parts), operators)
+        case Call(function, arguments):
+            return Call(function, tuple(map(Argument, (a.name for a in arguments), parts)))
+    return node
+
+
 def walk(node: Node) -> Iterator[Node]:
     """The node and all below it, in the order in which they are written."""
     yield node
@@ -186,3 +203,62 @@ def fail_at(text: str, span: tuple[int, int], message: str) -> NoReturn:
     shown = before + line[start : first + _SHOWN] + "..." * (len(line) > first + _SHOWN)
     marks = " " * wcswidth(before) + "^" * max(wcswidth(line[start:stop]), 1)
     raise FormulaError(f"{message}\n    {shown}\n    {marks}") from None
+
+
+def call(function: str, *inputs: Node, **named: Node) -> Call:
+    arguments = [Argument(None, node) for node in inputs] + [
+        Argument(*item) for item in named.items()
+    ]
+    return Call(function, tuple(arguments))
+
+
+def constant(value: object) -> Node:
+    """The code for a number, text, flag or vector of them, or for a dict, which is R's list."""
+    if isinstance(value, Factor):
+        return constant(value.texts)
+    if isinstance(value, Numbers):
+        if value.kind in SECONDS_IN:
+            return call("as.Date" if value.kind == "days" else "as.POSIXct", constant(value.values))
+        flags = [None if math.isnan(number) else bool(number) for number in value.values.ravel()]
+        return constant(flags if value.kind == "logical" else value.values.ravel())
+    if isinstance(value, Mapping):
+        return call("list", **{name: constant(item) for name, item in value.items()})
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        items = list(value)
+        if any(isinstance(item, Mapping) for item in items):
+            return call("list", *map(constant, items))
+        if len(items) == 1:
+            return constant(items[0])
+        return call("c", *map(_scalar, items)) if items else Keyword("NULL")
+    node = _scalar(value)
+    # Without brackets, the square of -3 would be read back as -(3^2).
+    return Bracket(node) if isinstance(node, Unary) else node
+
+
+def _scalar(value: object) -> Node:
+    if isinstance(value, str):
+        return Text(str(value))
+    if isinstance(value, bool | np.bool_):
+        return Keyword("TRUE" if value else "FALSE")
+    if not isinstance(value, numbers.Real) or math.isnan(value):
+        return Keyword("NA")
+    magnitude = Number(abs(float(value)))
+    return Unary("-", magnitude) if float(value) < 0 else magnitude
+
+
+def bracketed(node: Node) -> Node:
+    return Bracket(node) if isinstance(node, Chain | Unary) else node
+
+
+def written_numbers(node: Call) -> list[float]:
+    """The elements of a vector of written numbers, or nothing if it holds anything else."""
+    numbers = []
+    for argument in node.arguments if node.function == "c" else ():
+        match argument:
+            case (None, Number(number)):
+                numbers.append(number)
+            case (None, Unary("-", Number(number))):
+                numbers.append(-number)
+            case _:
+                return []
+    return numbers

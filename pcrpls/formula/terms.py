@@ -8,17 +8,7 @@ from dataclasses import dataclass
 from typing import NoReturn, TypeAlias
 
 from pcrpls.errors import warn
-from pcrpls.formula.syntax import (
-    Bracket,
-    Call,
-    Chain,
-    Formula,
-    Name,
-    Node,
-    Number,
-    Unary,
-    fail_at,
-)
+from pcrpls.formula.syntax import Bracket, Call, Chain, Formula, Name, Node, Number, Unary, fail_at
 
 MOST_INTERACTIONS = 250_000
 
@@ -155,7 +145,7 @@ class _Expansion:
         terms, order = list(base), min(int(exponent.value), len(base))
         if len(terms) == 1 and exponent.value > 1:
             warn(f"{node} crosses a term with itself, which changes nothing. Use I({node}).")
-        # Thirty orders are past the limit already, and more would only be slow to count.
+        # Up to order 30 there are more terms than the limit allows, so the count can stop there.
         self._count(sum(math.comb(len(terms), k) for k in range(2, min(order, 30) + 1)), node)
 
         def extended(term: Term, first: int, left: int) -> Iterator[Term]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -10,25 +11,27 @@ from typing import Any
 import pandas as pd
 
 from pcrpls.data.table import as_table
-from pcrpls.data.values import SECONDS_IN
-from pcrpls.errors import PcrplsError
-from pcrpls.formula.functions import FUNCTIONS, factors, r_name
+from pcrpls.data.values import SECONDS_IN, Factor
+from pcrpls.errors import PcrplsError, PcrplsWarning
+from pcrpls.formula.functions import FUNCTIONS, r_name
 from pcrpls.formula.functions.arguments import bind
+from pcrpls.formula.functions.entry import ChunkedFit, Learned, TransformSpec, refuse_on_partitions
+from pcrpls.formula.functions.sketches import merged_levels
 from pcrpls.formula.interpreter import Interpreter
 from pcrpls.formula.scope import Kind, Scope
 from pcrpls.formula.syntax import (
     Argument,
-    Bracket,
     Call,
-    Chain,
     Keyword,
+    Name,
     Node,
-    Unary,
+    call,
+    children,
+    constant,
     names_in,
+    with_children,
 )
 from pcrpls.partitioned.passes import over_partitions
-from pcrpls.partitioned.sketches import merged_levels
-from pcrpls.partitioned.transforms import CHUNKED_FITS, REFUSED, TransformSpec, refuse
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ class Settler:
     def settle(self, nodes: Sequence[tuple[Node, str]]) -> list[Node]:
         """Settle these nodes, each given with the text that it was parsed from."""
         self._learn_kinds([name for node, _ in nodes for name in self._columns_in(node)])
-        # With a single row, nothing in env can pass for a column.
+        # In a table of one row, no vector from env has the length to be taken for a column.
         scope = Scope(as_table({}), self.env, functions=self.reader.functions)
         while True:
             settled = [self._settled(node, Interpreter(scope, text)) for node, text in nodes]
@@ -82,21 +85,14 @@ class Settler:
                 client = replace(client, scope=replace(client.scope, table=self.layout))
             return client.evaluate(node).settled
         with client.blaming(node):
-            match node:
-                case Bracket(inner):
-                    part = self._settled(inner, client)
-                    return part and Bracket(part)
-                case Unary(operator, operand):
-                    part = self._settled(operand, client)
-                    return part and Unary(operator, part)
-                case Chain(operands, operators):
-                    parts = self._all_settled(operands, client)
-                    if parts and "%in%" in operators and names_in(parts[-1]):
-                        refuse("looking values up in a column", "List them with c(...).")
-                    return Chain(parts, operators) if parts else None
-                case Call():
-                    return self._learned.get(node) or self._settled_call(node, client)
-        return node
+            if isinstance(node, Name):
+                return node
+            if isinstance(node, Call):
+                return self._learned.get(node) or self._settled_call(node, client)
+            parts = self._all_settled(children(node), client)
+            if parts and "%in%" in getattr(node, "operators", ()) and names_in(parts[-1]):
+                refuse_on_partitions("looking values up in a column", "List them with c(...).")
+            return with_children(node, parts) if parts else None
 
     def _all_settled(self, nodes: Sequence[Node], client: Interpreter) -> tuple[Node, ...]:
         parts = [self._settled(node, client) for node in nodes]
@@ -107,21 +103,18 @@ class Settler:
         name = node.function if is_users else r_name(node.function)
         if not is_users and name not in FUNCTIONS:
             return client.evaluate(node).settled
-        parts = self._all_settled(
-            [factors.as_written(name, k, a.value) for k, a in enumerate(node.arguments)], client
-        )
+        given = node.arguments if is_users else FUNCTIONS[name].with_words(node.arguments)
+        parts = self._all_settled([argument.value for argument in given], client)
         if not parts:
             return None
-        arguments = tuple(
-            Argument(a.name, part) for a, part in zip(node.arguments, parts, strict=True)
-        )
+        arguments = tuple(map(Argument, (argument.name for argument in given), parts))
         if is_users or not any(map(names_in, parts)):
             return Call(name, arguments)
-        if name in REFUSED:
-            refuse(f"{name}() of a column", REFUSED[name])
+        if isinstance(chunked := FUNCTIONS[name].chunked, str):
+            refuse_on_partitions(f"{name}() of a column", chunked)
         if name == "[" and (parts[1:2] != (Keyword(""),) or any(map(names_in, parts[1:]))):
-            refuse("picking rows by position", "Use a condition in subset=.")
-        if name not in CHUNKED_FITS:
+            refuse_on_partitions("picking rows by position", "Use a condition in subset=.")
+        if chunked is None:
             return Call(name, arguments)
         self._due[node] = _spec(name, arguments, client), client
         return None
@@ -150,25 +143,44 @@ class Settler:
             raise PcrplsError("the data has no rows.")
         for (node, (spec, client)), sketches in zip(due.items(), found, strict=True):
             with client.blaming(node):
-                self._learned[node], self.contrasts[node] = spec.settled(sketches)
+                self._learned[node], self.contrasts[node] = _concluded(spec, sketches)
 
 
 def _spec(name: str, arguments: Sequence[Argument], client: Interpreter) -> TransformSpec:
-    rest, bound = bind(FUNCTIONS[name], arguments)
+    rest, bound = bind(FUNCTIONS[name].compute, arguments)
     inputs = [*([bound.pop("x")] if "x" in bound else []), *(node for _, node in rest)]
-    if (
-        CHUNKED_FITS[name] is CHUNKED_FITS["poly"]
-        and "degree" not in bound
-        and not names_in(inputs[-1])
-    ):
+    # In poly(x, 2), the last of the inputs is the degree.
+    if name in {"poly", "polym"} and "degree" not in bound and not names_in(inputs[-1]):
         bound["degree"] = inputs.pop()
     if not all(map(names_in, inputs)):
-        refuse(f"{name}() of columns and constants together", "Take it of the columns alone.")
+        refuse_on_partitions(
+            f"{name}() of columns and constants together", "Take it of the columns alone."
+        )
     if any(map(names_in, bound.values())):
-        refuse(f"a column as a setting of {name}()", "Give the setting as numbers or labels.")
-    return TransformSpec(
-        name, tuple(inputs), {k: client.evaluate(v).value for k, v in bound.items()}
-    )
+        refuse_on_partitions(
+            f"a column as a setting of {name}()", "Give the setting as numbers or labels."
+        )
+    settings = {key: client.evaluate(node).value for key, node in bound.items()}
+    return TransformSpec(name, FUNCTIONS[name].compute, tuple(inputs), settings)
+
+
+def _chunked(spec: TransformSpec) -> ChunkedFit:
+    chunked = FUNCTIONS[spec.name].chunked
+    assert isinstance(chunked, ChunkedFit)
+    return chunked
+
+
+def _concluded(spec: TransformSpec, sketches: list[Any]) -> tuple[Node, str | None]:
+    """The call with its constants written in, and the contrasts that it asks for."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", PcrplsWarning)
+        result = _chunked(spec).conclude(spec, sketches)
+    if FUNCTIONS[spec.name].is_summary:
+        return constant(result), None
+    if not isinstance(result, Learned):
+        return call(spec.name, *spec.inputs), None
+    contrast = result.value.contrast if isinstance(result.value, Factor) else None
+    return result.settled(spec.name, spec.inputs), contrast
 
 
 def _kinds(names: Sequence[str], part: pd.DataFrame, _: int) -> dict[str, Kind]:
@@ -198,10 +210,10 @@ def _sketches(
 ) -> list[Any]:
     interpreter, sketches = reader.interpreter(part), []
     for spec in specs:
-        label = f"{spec.function}({spec.inputs[0]})"
+        label = f"{spec.name}({spec.inputs[0]})"
         values = [interpreter.column(node, label)[0] for node in spec.inputs]
         with interpreter.blaming(spec.inputs[0], label):
-            sketches.append(spec.sketches(values))
+            sketches.append(_chunked(spec).gather(spec, values))
     return sketches
 
 

@@ -16,16 +16,16 @@ from pcrpls.data.values import Factor, Numbers, Value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula import column_checks
 from pcrpls.formula.design import Design
-from pcrpls.formula.functions import spectra
-from pcrpls.formula.learn import Evaluated, Learner
+from pcrpls.formula.functions import relearning
+from pcrpls.formula.functions.sketches import Distinct
+from pcrpls.formula.learn import EvaluatedVariable, Learner
 from pcrpls.formula.parser import parse_expression
-from pcrpls.formula.syntax import Call, Name, Node, backticked, fail_at, names_in, walk
+from pcrpls.formula.syntax import Name, Node, backticked, fail_at, names_in
 from pcrpls.partitioned.fit_transforms import Settler
 from pcrpls.partitioned.passes import over_partitions
 from pcrpls.partitioned.rows import Selection
-from pcrpls.partitioned.sketches import Distinct
 
-# A fold's factor has the square of this many numbers: 200 MB.
+# Each fold keeps a square matrix of the design's width, which at this limit takes 200 MB.
 MOST_COLUMNS = 5_000
 
 
@@ -91,12 +91,9 @@ class PartitionedLearner(Learner):
 
     @property
     def learns_in_folds(self) -> bool:
-        calls = (node for node in walk(self.formula) if isinstance(node, Call))
-        return any(
-            c.function in spectra.LEARNED_IN_EACH_FOLD and len(c.arguments) == 1 for c in calls
-        )
+        return bool(relearning(self.formula, self.scope.functions))
 
-    def _draw(self, nodes: Sequence[Node]) -> list[Evaluated]:
+    def _evaluate(self, nodes: Sequence[Node]) -> list[EvaluatedVariable]:
         if self.formula.response is None:
             fail_at(self.text, (0, 1), "the formula needs a response before the '~'.")
         settler = self._settler
@@ -121,7 +118,7 @@ class PartitionedLearner(Learner):
         )
         rows = max(1, *map(len, found.values()))
         return [
-            Evaluated(
+            EvaluatedVariable(
                 node, _stand_in(found.get(str(node)), rows, settler.contrasts.get(node)), done
             )
             for node, done in zip(nodes, settled, strict=False)

@@ -12,7 +12,7 @@ import pandas as pd
 from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.data.values import Value
 from pcrpls.errors import PcrplsError
-from pcrpls.formula.build import plain_gaps
+from pcrpls.formula.build import missing_in_columns
 from pcrpls.formula.functions.arguments import numbers
 from pcrpls.formula.rows import check_weights
 from pcrpls.formula.scope import Scope
@@ -55,7 +55,9 @@ class Selection:
             weights = numbers(interpreter.column(self.weights, "weights")[0], "weights").ravel()
 
         gaps: dict[str, Bools] = {label: value.missing for label, value in values.items()}
-        gaps |= dict(plain_gaps(interpreter.scope, self.plain)) | {"weights": np.isnan(weights)}
+        gaps |= dict(missing_in_columns(interpreter.scope, self.plain)) | {
+            "weights": np.isnan(weights)
+        }
         complete = chosen.copy()
         for name, missing in gaps.items():
             if self.must_be_complete and (missing & chosen).any():

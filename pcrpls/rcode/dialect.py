@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from pcrpls.data.values import SECONDS_IN, r_number
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.coding import Variable
-from pcrpls.formula.constants import call, constant
 from pcrpls.formula.design import Design
-from pcrpls.formula.functions import r_name
+from pcrpls.formula.functions import FUNCTIONS, calls_in, r_name
 from pcrpls.formula.syntax import (
     Argument,
-    Bracket,
     Call,
     Chain,
     Keyword,
@@ -22,30 +20,14 @@ from pcrpls.formula.syntax import (
     Node,
     Number,
     Text,
-    Unary,
+    bracketed,
+    call,
+    children,
+    constant,
     names_in,
     walk,
+    with_children,
 )
-
-# The functions that R does not have, in R.
-DEFINITIONS = {
-    "snv": "function(x) (unclass(x) - rowMeans(x)) / apply(x, 1, sd)",
-    "savgol": """\
-function(x, window, order = 2, deriv = 0) {
-  filtered <- x <- unclass(x)
-  for (j in seq_len(ncol(x))) {
-    near <- min(max(j - window %/% 2, 1), ncol(x) - window + 1) + seq_len(window) - 1
-    polynomial <- qr.solve(outer((near - j) / window, 0:order, "^"), diag(window), tol = 0)
-    slope <- polynomial[deriv + 1, ] * factorial(deriv) / window^deriv
-    filtered[, j] <- x[, near, drop = FALSE] %*% slope
-  }
-  filtered[rowSums(is.na(x)) > 0, ] <- NA
-  filtered
-}""",
-}
-PACKAGES = {"bs": "splines", "ns": "splines", "msc": "pls"}
-# R lacks these or reads them otherwise, but has what they become once they have learned.
-NOT_AS_IN_R = {"center", "C", "Treatment", "np.std", "np.var"}
 
 _LABELS = {"text", "factor", "ordered"}
 _RANKING = {"<", "<=", ">", ">="}
@@ -69,24 +51,13 @@ def settled_in_r(variable: Variable, design: Design) -> Node:
 
 def needs_its_constants(written: Node, variable: Variable) -> bool:
     """Whether R cannot compute a variable as it was written, as when it names a value from env."""
-    calls = {r_name(part.function) for part in walk(written) if isinstance(part, Call)}
     from_env = set(names_in(written)) - {*names_in(variable.expression), "T", "F", "pi"}
-    return bool(from_env or calls & NOT_AS_IN_R)
+    return bool(from_env) or any(entry.r_needs_constants for _, entry in calls_in(written))
 
 
 def rewritten(node: Node, change: Callable[[Node], Node]) -> Node:
     """A tree with `change` applied to every node, from the leaves up."""
-    match node:
-        case Bracket(inner):
-            node = Bracket(rewritten(inner, change))
-        case Unary(operator, operand):
-            node = Unary(operator, rewritten(operand, change))
-        case Chain(operands, operators):
-            node = Chain(tuple(rewritten(operand, change) for operand in operands), operators)
-        case Call(function, arguments):
-            changed = (Argument(name, rewritten(value, change)) for name, value in arguments)
-            node = Call(function, tuple(changed))
-    return change(node)
+    return change(with_children(node, (rewritten(part, change) for part in children(node))))
 
 
 def with_levels(node: Node, levels: tuple[str, ...], **more: Node) -> Call:
@@ -109,44 +80,20 @@ def _levels_of(node: Node) -> Node | None:
     return named.get("labels") or named.get("levels")
 
 
-def _power(base: Node, exponent: Node) -> Node:
-    # In I(), so that it is not read as a formula's own operator.
-    return call("I", Chain((_bracketed(base), _bracketed(exponent)), ("^",)))
-
-
-def _cube_root(x: Node) -> Node:
-    root = _power(call("abs", x), Chain((Number(1), Number(3)), ("/",)))
-    return call("I", Chain((call("sign", x), root), ("*",)))
-
-
-def _bracketed(node: Node) -> Node:
-    return Bracket(node) if isinstance(node, Chain | Unary) else node
-
-
-_FROM_NUMPY: dict[str, Callable[..., Node]] = {
-    "np.power": _power,
-    "np.square": lambda x: _power(x, Number(2)),
-    "np.cbrt": _cube_root,
-}
-
-
+@dataclass
 class _Translator:
-    def __init__(self, design: Design, whole: Node) -> None:
-        self.design, self.whole = design, whole
+    design: Design
+    whole: Node
 
     def of(self, node: Node) -> Node:
         match node:
-            case Bracket(inner):
-                return Bracket(self.of(inner))
-            case Unary(operator, operand):
-                return Unary(operator, self.of(operand))
             case Chain():
                 return self._chain(node)
             case Name() | Call() if (unit := self._kind(node)) in SECONDS_IN:
                 return self._date(node, unit)
             case Call():
                 return self._call(node)
-        return node
+        return with_children(node, map(self.of, children(node)))
 
     def _kind(self, node: Node) -> str:
         if isinstance(node, Name) and node.name in self.design.kinds:
@@ -163,7 +110,7 @@ class _Translator:
         if isinstance(node, Call):
             node = node.arguments[0].value
             if not isinstance(node, Text) and self._kind(node) not in {"text", unit}:
-                return _bracketed(self.of(node))
+                return bracketed(self.of(node))
         seconds = call("as.numeric", call("as.POSIXct", node, tz=Text("UTC")))
         days = Chain((seconds, Number(SECONDS_IN["days"])), ("/",))
         return seconds if unit == "seconds" else call("I", days)
@@ -190,8 +137,8 @@ class _Translator:
             )
         name = r_name(node.function)
         arguments = tuple(self._argument(name, argument) for argument in node.arguments)
-        if name in _FROM_NUMPY:
-            return _FROM_NUMPY[name](*(argument.value for argument in arguments))
+        if name in FUNCTIONS and (rewrite := FUNCTIONS[name].r_rewrite):
+            return rewrite(*(argument.value for argument in arguments))
         if name == "factor" and {"levels", "exclude"} <= dict(arguments).keys():
             return _factor(arguments)
         # R's poly takes a second variable for the degree if there is one row.
@@ -213,7 +160,7 @@ class _Translator:
 
 
 def _factor(arguments: tuple[Argument, ...]) -> Call:
-    """A settled factor. Its `exclude` only tells old labels from new, and R makes both NA."""
+    """A factor with its learned levels. R needs no `exclude`: any other label is NA there."""
     named = {name: value for name, value in arguments if name}
     if not all(isinstance(part, Text | Call) for part in walk(named["levels"])):
         return Call("factor", arguments)

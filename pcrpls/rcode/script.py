@@ -13,9 +13,8 @@ from pcrpls.arrays import Floats, Ints
 from pcrpls.data.values import collation_key
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.coding import Variable
-from pcrpls.formula.constants import call, constant
 from pcrpls.formula.frame import ModelFrame
-from pcrpls.formula.functions import FUNCTIONS, r_name, summaries
+from pcrpls.formula.functions import FUNCTIONS, calls_in, r_name
 from pcrpls.formula.parser import parse_expression, parse_formula
 from pcrpls.formula.source import PER_ROW, Source
 from pcrpls.formula.syntax import (
@@ -26,23 +25,15 @@ from pcrpls.formula.syntax import (
     Node,
     Unary,
     backticked,
+    call,
+    constant,
     deparse,
     names_in,
     walk,
 )
-from pcrpls.rcode.dialect import (
-    DEFINITIONS,
-    NOT_AS_IN_R,
-    NUMERAL,
-    PACKAGES,
-    in_r,
-    needs_its_constants,
-    settled_in_r,
-)
+from pcrpls.rcode.dialect import NUMERAL, in_r, needs_its_constants, settled_in_r
 
 _WIDTH = 88
-# In R these fail on a missing value, or pass it on to every row.
-_NEED_ALL_VALUES = {*summaries.FUNCTIONS, "poly", "polym", "msc"}
 
 
 def literal(value: object) -> str:
@@ -112,11 +103,9 @@ class Script:
         right = self._terms(
             self._spelt_out() if has_dot and "y_add" in self.options else written.right
         )
-        calls = [
-            part.function for part in (*walk(response), *walk(right)) if isinstance(part, Call)
-        ]
-        self.packages += [PACKAGES[name] for name in calls if name in PACKAGES]
-        self.steps += [f"{name} <- {code}" for name, code in DEFINITIONS.items() if name in calls]
+        called = {part.function: entry for part, entry in calls_in(response) + calls_in(right)}
+        self.packages += [entry.r_package for entry in called.values() if entry.r_package]
+        self.steps += [f"{n} <- {e.r_definition}" for n, e in called.items() if e.r_definition]
         return f"{deparse(response, exact=True)} ~ {deparse(right, exact=True)}"
 
     def rows(self) -> dict[str, str | None]:
@@ -152,9 +141,9 @@ class Script:
         node = parse_expression(given)
         if frame is not None and not all(name in frame.table.positions for name in names_in(node)):
             return None
-        calls = {part.function for part in walk(node) if isinstance(part, Call)}
-        if calls - (FUNCTIONS.keys() - NOT_AS_IN_R - _NEED_ALL_VALUES - DEFINITIONS.keys()):
-            return None
+        for entry in (FUNCTIONS.get(p.function) for p in walk(node) if isinstance(p, Call)):
+            if not entry or entry.r_needs_constants or entry.r_needs_complete or entry.r_definition:
+                return None
         return deparse(in_r(node, self.design), exact=True)
 
     def _terms(self, node: Node) -> Node:
@@ -197,7 +186,7 @@ class Script:
         reads_labels = any(self._is_labels(name) for name in names_in(written))
         if not (
             needs_its_constants(written, variable)
-            or (has_gaps and calls & _NEED_ALL_VALUES)
+            or (has_gaps and any(entry.r_needs_complete for _, entry in calls_in(written)))
             or (is_factor and not (is_plain_factor and not reads_labels))
             or (reads_labels and calls & {"as.numeric", "as.double", "as.integer"})
         ):

@@ -1,18 +1,13 @@
 """The fixed table of functions that a formula may call."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Collection
 
 from pcrpls.formula.functions import bases, factors, mathematics, spectra, summaries, vectors
+from pcrpls.formula.functions.entry import Function
+from pcrpls.formula.syntax import Call, Node, walk
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **mathematics.FUNCTIONS,
-    **vectors.FUNCTIONS,
-    **summaries.FUNCTIONS,
-    **factors.FUNCTIONS,
-    **bases.FUNCTIONS,
-    **spectra.FUNCTIONS,
-}
+_MODULES = mathematics, vectors, summaries, factors, bases, spectra
+FUNCTIONS: dict[str, Function] = {k: v for module in _MODULES for k, v in module.FUNCTIONS.items()}
 
 _R_PACKAGES = {"base", "stats", "splines", "pls"}
 # NumPy's names that are not R's. Its std, var and round take other defaults or arguments.
@@ -45,3 +40,16 @@ def r_name(function: str) -> str:
     if module in {"np", "numpy"}:
         return name if name in _SAME_IN_NUMPY else _FROM_NUMPY.get(name, f"np.{name}")
     return function
+
+
+def calls_in(node: Node, own: Collection[str] = ()) -> list[tuple[Call, Function]]:
+    """Each call in an expression with its entry, but for calls of the user's `own` functions."""
+    calls = [part for part in walk(node) if isinstance(part, Call) and part.function not in own]
+    return [
+        (part, FUNCTIONS[name]) for part in calls if (name := r_name(part.function)) in FUNCTIONS
+    ]
+
+
+def relearning(node: Node, own: Collection[str]) -> list[str]:
+    """The functions in an expression that learn again in every fold."""
+    return [part.function for part, entry in calls_in(node, own) if entry.relearns(part)]

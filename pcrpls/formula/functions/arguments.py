@@ -1,10 +1,9 @@
-"""How a formula's functions receive their arguments, refuse them, and keep what they learn."""
+"""How a formula's functions receive their arguments, and refuse them."""
 
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeAlias, TypeVar
 
@@ -29,21 +28,6 @@ class UnusableError(PcrplsError):
     def __init__(self, message: str, row: int | None = None) -> None:
         super().__init__(message)
         self.row = row
-
-
-@dataclass(frozen=True)
-class Learned:
-    """A value, and the `constants` with which the function gives the like for any new rows.
-
-    The repeated call keeps the first `inputs` arguments. It is of `function`, if one is named,
-    and inside a call of `around`, if one is named.
-    """
-
-    value: Value
-    constants: Mapping[str, object]
-    inputs: int = 1
-    function: str | None = None
-    around: str | None = None
 
 
 def bind(

@@ -1,20 +1,20 @@
-"""Scaling, polynomials and regression splines: the bases that learn from the training rows."""
+"""Polynomials and regression splines, which learn from the training rows."""
 
 from __future__ import annotations
 
 import itertools
 import math
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import scipy
 
 from pcrpls.arrays import Floats
-from pcrpls.data.values import Numbers
+from pcrpls.data.values import Numbers, Value
 from pcrpls.errors import warn
 from pcrpls.formula.functions.arguments import (
-    Learned,
     RValue,
     UnusableError,
     check_size,
@@ -25,37 +25,18 @@ from pcrpls.formula.functions.arguments import (
     vector,
     whole,
 )
+from pcrpls.formula.functions.entry import (
+    ChunkedFit,
+    Function,
+    Learned,
+    TransformSpec,
+    refuse_on_partitions,
+)
+from pcrpls.formula.functions.sketches import Moments, pooled_moments
+from pcrpls.formula.syntax import Keyword
 
 MOST_DEGREE = 50
 MOST_BASIS_COLUMNS = 5_000
-
-
-def scale(x: RValue, center: RValue = None, scale: RValue = None) -> Learned:
-    values = Numbers(finite(x)).matrix
-
-    def setting(given: RValue, name: str, default: float, learn: Callable[[Floats], Any]) -> Floats:
-        if isinstance(given, Numbers) and given.kind != "logical":
-            return constants(given, name, values.shape[1])
-        wanted = flag(given, name, True)
-        return np.array([learn(present(column)) if wanted else default for column in values.T])
-
-    def spread(column: Floats) -> float:
-        return math.sqrt(column @ column / max(len(column) - 1, 1))
-
-    # The mean of equal values is that value only if one of them is taken off first.
-    centres = setting(center, "center", 0.0, lambda v: v[0] + (v - v[0]).mean())
-    values = values - centres
-    spreads = setting(scale, "scale", 1.0, spread)
-    if not spreads.all():
-        raise UnusableError("a constant column has no spread to divide by.")
-    labels = x.labels if isinstance(x, Numbers) else None
-    return Learned(Numbers(values / spreads, labels=labels), {"center": centres, "scale": spreads})
-
-
-def centre(x: RValue) -> Learned:
-    """The `center` of patsy."""
-    learned = scale(x, scale=Numbers(np.zeros(1), "logical"))
-    return Learned(learned.value, learned.constants, function="scale")
 
 
 def recurrence(x: Floats, degree: int, weights: Floats | None = None) -> dict[str, Floats]:
@@ -256,11 +237,80 @@ def _check_width(rows: int, columns: int) -> None:
     check_size(rows, columns)
 
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "scale": scale,
-    "center": centre,
-    "poly": poly,
-    "polym": poly,
-    "bs": bs,
-    "ns": ns,
-}
+@dataclass(frozen=True, eq=False)
+class Quadrature:
+    """Gauss's rule: `size` weighted points that have the data's first 2 `size` moments.
+
+    The polynomials orthogonal on these points are thus those of the data, below degree `size`.
+    """
+
+    points: Floats
+    weights: Floats
+    size: int
+
+    @classmethod
+    def of(cls, x: Floats, weights: Floats, size: int) -> Self:
+        points, which = np.unique(x, return_inverse=True)
+        weights = np.bincount(which, weights).astype(float)
+        if len(points) <= size:
+            return cls(points, weights, size)
+        centre, unit = points.mean(), np.ptp(points)
+        terms = recurrence((points - centre) / unit, size, weights)
+        coupling = np.sqrt(terms["norm2"][2:-1] / terms["norm2"][1:-2])
+        roots, vectors = np.linalg.eigh(np.diag(terms["alpha"]) + np.diag(coupling, -1))
+        return cls(centre + unit * roots, weights.sum() * vectors[0] ** 2, size)
+
+    def __add__(self, other: Self) -> Self:
+        points = np.append(self.points, other.points)
+        return self.of(points, np.append(self.weights, other.weights), self.size)
+
+
+def _degree(spec: TransformSpec) -> int:
+    return whole(spec.settings.get("degree"), "degree", 1, 1, MOST_DEGREE)
+
+
+def _quadratures(spec: TransformSpec, values: list[Value]) -> list[Quadrature]:
+    columns = [c[~np.isnan(c)] for value in values for c in Numbers(finite(value)).matrix.T]
+    return [Quadrature.of(c, np.ones(len(c)), _degree(spec) + 1) for c in columns]
+
+
+def _from_quadratures(spec: TransformSpec, rules: list[Quadrature]) -> Learned:
+    settings: dict[str, object] = {**spec.settings, "degree": _degree(spec)}
+    if not flag(spec.settings.get("raw"), "raw") and "coefs" not in settings:
+        each = [recurrence(rule.points, _degree(spec), rule.weights) for rule in rules]
+        settings["coefs"] = each[0] if len(each) == 1 else each
+    return Learned(Numbers(np.zeros(0)), settings, len(spec.inputs), "poly")
+
+
+def from_range(spec: TransformSpec, sketches: list[Moments]) -> Any:
+    """Learn from the least and the greatest value. They cannot place a spline's inner knots."""
+    moments, given = sketches[0].seen(), spec.settings
+    if given.get("df") is not None and given.get("knots") is None:
+        degree = whole(
+            given.get("degree"), "degree", 3 if spec.compute is bs else 1, 1, MOST_DEGREE
+        )
+        if constants(given["df"], "df", 1)[0] > degree + flag(given.get("intercept"), "intercept"):
+            refuse_on_partitions(
+                "placing knots at quantiles", "Give knots = c(...) in place of df."
+            )
+    return spec.on(Numbers(np.append(moments.least, moments.most)))
+
+
+def _spline(compute: Callable[..., Learned]) -> Function:
+    return Function(
+        compute,
+        is_settled=lambda given: (
+            "boundary_knots" in given and ("knots" in given or "df" not in given)
+        ),
+        chunked=ChunkedFit(pooled_moments, from_range),
+        r_package="splines",
+    )
+
+
+_POLY = Function(
+    poly,
+    is_settled=lambda given: "coefs" in given or given.get("raw") == Keyword("TRUE"),
+    chunked=ChunkedFit(_quadratures, _from_quadratures),
+    r_needs_complete=True,
+)
+FUNCTIONS = {"poly": _POLY, "polym": _POLY, "bs": _spline(bs), "ns": _spline(ns)}

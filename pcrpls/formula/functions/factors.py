@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,6 @@ from pcrpls.data.columns import converted
 from pcrpls.data.values import Factor, Numbers, Value, as_factor
 from pcrpls.errors import did_you_mean, quoted, warn
 from pcrpls.formula.functions.arguments import (
-    Learned,
     RValue,
     UnusableError,
     flag,
@@ -24,7 +22,10 @@ from pcrpls.formula.functions.arguments import (
     vector,
     whole,
 )
-from pcrpls.formula.syntax import Call, Name, Node, Text
+from pcrpls.formula.functions.bases import from_range
+from pcrpls.formula.functions.entry import ChunkedFit, Function, Learned, TransformSpec
+from pcrpls.formula.functions.sketches import Distinct, pooled_moments
+from pcrpls.formula.syntax import Call, Node, Number
 
 MOST_INTERVALS = 10_000
 
@@ -130,14 +131,6 @@ CONTRASTS = {
     **{f"contr.{name}": name for name in ["treatment", "sum", "helmert", "poly", "SAS"]},
     **{name.title(): name for name in ["treatment", "sum", "helmert", "poly"]},
 }
-
-
-def as_written(function: str, position: int, argument: Node) -> Node:
-    """An argument as it is to be evaluated: `C(x, sum)` names its contrasts, and no column."""
-    match argument:
-        case Name(name) | Call(name, ()) if function == "C" and position and name in CONTRASTS:
-            return Text(name)
-    return argument
 
 
 def treatment(reference: RValue = None) -> dict[str, RValue]:
@@ -264,18 +257,46 @@ def interaction(*values: RValue, drop: RValue = None, sep: RValue = None) -> Fac
     return Factor(combined, tuple(names))
 
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "factor": factor,
-    "as.factor": as_factor_,
-    "ordered": ordered,
-    "as.ordered": ordered,
-    "relevel": relevel,
-    "C": contrasted,
-    "Treatment": treatment,
-    "as.numeric": as_numeric,
-    "as.double": as_numeric,
-    "as.integer": as_integer,
-    "as.character": as_character,
-    "cut": cut,
-    "interaction": interaction,
+def _distinct(spec: TransformSpec, values: list[Value]) -> list[Distinct]:
+    return [Distinct.of(values[0], str(spec.inputs[0]))]
+
+
+def _distinct_if_factor(spec: TransformSpec, values: list[Value]) -> list[Distinct]:
+    is_factor = values[0].kind in {"factor", "ordered"}
+    return _distinct(spec, [values[0] if is_factor else values[0].take(slice(0))])
+
+
+def _has_levels(given: Mapping[str, Node]) -> bool:
+    return "levels" in given or "labels" not in given
+
+
+def _has_codes(given: Mapping[str, Node]) -> bool:
+    match given["x"]:
+        case Call("factor" | "as.factor" | "ordered" as name, arguments):
+            return "levels" in FUNCTIONS[name].bound(arguments)
+    return True
+
+
+_BY_LEVELS = ChunkedFit(_distinct, lambda spec, found: spec.on(found[0].value))
+_BY_CODES = _BY_LEVELS._replace(gather=_distinct_if_factor)
+FUNCTIONS: dict[str, Function] = {
+    "factor": Function(factor, is_settled=_has_levels, chunked=_BY_LEVELS),
+    "ordered": Function(ordered, is_settled=_has_levels, chunked=_BY_LEVELS),
+    "as.factor": Function(as_factor_, chunked=_BY_LEVELS),
+    "as.ordered": Function(ordered, chunked=_BY_LEVELS),
+    "relevel": Function(relevel, chunked=_BY_LEVELS),
+    "C": Function(
+        contrasted, words=("contr", CONTRASTS), chunked=_BY_LEVELS, r_needs_constants=True
+    ),
+    "Treatment": Function(treatment, r_needs_constants=True),
+    "as.numeric": Function(as_numeric, is_settled=_has_codes, chunked=_BY_CODES),
+    "as.double": Function(as_numeric, is_settled=_has_codes, chunked=_BY_CODES),
+    "as.integer": Function(as_integer, is_settled=_has_codes, chunked=_BY_CODES),
+    "as.character": Function(as_character),
+    "cut": Function(
+        cut,
+        is_settled=lambda given: not isinstance(given["breaks"], Number),
+        chunked=ChunkedFit(pooled_moments, from_range),
+    ),
+    "interaction": Function(interaction, chunked="Write a:b."),
 }

@@ -23,6 +23,8 @@ from pcrpls.formula.functions.arguments import (
     some_value,
     whole,
 )
+from pcrpls.formula.functions.entry import Function
+from pcrpls.formula.syntax import Chain, Node, Number, bracketed, call
 
 MOST_IN_SEQUENCE = 1_000_000
 
@@ -204,7 +206,17 @@ def _named(names: Sequence[str]) -> dict[str, Callable[..., Numbers]]:
     return {name: _of_one(getattr(np, name)) for name in names}
 
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
+def _power(base: Node, exponent: Node) -> Node:
+    # In I(), so that it is not read as a formula's own operator.
+    return call("I", Chain((bracketed(base), bracketed(exponent)), ("^",)))
+
+
+def _cube_root(x: Node) -> Node:
+    root = _power(call("abs", x), Chain((Number(1), Number(3)), ("/",)))
+    return call("I", Chain((call("sign", x), root), ("*",)))
+
+
+_AS_IN_R: dict[str, Callable[..., Any]] = {
     **_named("abs sign sqrt floor trunc exp expm1 log1p log2 log10".split()),
     **_named("sin cos tan sinh cosh tanh asin acos atan asinh acosh atanh".split()),
     "ceiling": _of_one(np.ceil),
@@ -221,7 +233,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "pmin": _extreme(np.minimum, np.fmin),
     "pmax": _extreme(np.maximum, np.fmax),
     "is.na": is_na,
-    "np.power": _of_two(np.power),
-    "np.square": _of_one(np.square),
-    "np.cbrt": _of_one(np.cbrt),
+}
+FUNCTIONS = {
+    **{name: Function(compute, warns_of_nan=True) for name, compute in _AS_IN_R.items()},
+    "np.power": Function(_of_two(np.power), warns_of_nan=True, r_rewrite=_power),
+    "np.square": Function(_of_one(np.square), r_rewrite=lambda x: _power(x, Number(2))),
+    "np.cbrt": Function(_of_one(np.cbrt), r_rewrite=_cube_root),
 }

@@ -2,25 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 import scipy
 
-from pcrpls.arrays import Bools, Floats
-from pcrpls.data.values import Numbers
-from pcrpls.formula.functions.arguments import (
-    Learned,
-    RValue,
-    UnusableError,
-    constants,
-    finite,
-    whole,
-)
-
-# These learn again from each fold's training rows. All other functions learn once.
-LEARNED_IN_EACH_FOLD = frozenset({"msc"})
+from pcrpls.arrays import Bools, Floats, Ints
+from pcrpls.data.values import Numbers, Value
+from pcrpls.formula.functions.arguments import RValue, UnusableError, constants, finite, whole
+from pcrpls.formula.functions.entry import ChunkedFit, Function, Learned, TransformSpec
+from pcrpls.formula.functions.sketches import Moments
 
 
 def _spectra(x: RValue) -> tuple[Floats, tuple[str, ...] | None]:
@@ -35,15 +24,22 @@ def _refuse(rows: Bools, why: str) -> None:
         raise UnusableError(why, int(rows.argmax()))
 
 
+def _mean_spectrum(x: RValue, rows: Ints | slice) -> dict[str, RValue]:
+    spectra = _spectra(x)[0][rows]
+    if not (complete := ~Numbers(spectra).missing).any():
+        raise UnusableError("no spectrum is complete, so there is no mean to correct to.")
+    return {"reference": Numbers(spectra.mean(axis=0, where=complete[:, None]))}
+
+
+def _complete_moments(_: TransformSpec, values: list[Value]) -> list[Moments]:
+    return [Moments.of(Numbers(finite(values[0])).matrix[~values[0].missing])]
+
+
 def msc(x: RValue, reference: RValue = None) -> Learned:
     """Multiplicative scatter correction: undo each spectrum's regression on the mean one."""
     spectra, labels = _spectra(x)
-    if reference is not None:
-        target = constants(reference, "reference", spectra.shape[1])
-    elif (complete := ~Numbers(spectra).missing).any():
-        target = spectra.mean(axis=0, where=complete[:, None])
-    else:
-        raise UnusableError("no spectrum is complete, so there is no mean to correct to.")
+    reference = reference or _mean_spectrum(x, slice(None))["reference"]
+    target = constants(reference, "reference", spectra.shape[1])
     if np.ptp(target) == 0:
         raise UnusableError("the reference spectrum is flat.")
     shape, centred = target - target.mean(), spectra - spectra.mean(axis=1, keepdims=True)
@@ -81,4 +77,30 @@ def savgol(x: RValue, window: RValue, order: RValue = None, deriv: RValue = None
     return Numbers(filtered, labels=labels)
 
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {"msc": msc, "snv": snv, "savgol": savgol}
+_SAVGOL_IN_R = """\
+function(x, window, order = 2, deriv = 0) {
+  filtered <- x <- unclass(x)
+  for (j in seq_len(ncol(x))) {
+    near <- min(max(j - window %/% 2, 1), ncol(x) - window + 1) + seq_len(window) - 1
+    polynomial <- qr.solve(outer((near - j) / window, 0:order, "^"), diag(window), tol = 0)
+    slope <- polynomial[deriv + 1, ] * factorial(deriv) / window^deriv
+    filtered[, j] <- x[, near, drop = FALSE] %*% slope
+  }
+  filtered[rowSums(is.na(x)) > 0, ] <- NA
+  filtered
+}"""
+
+FUNCTIONS = {
+    "msc": Function(
+        msc,
+        is_settled=lambda given: "reference" in given,
+        learn_in_fold=_mean_spectrum,
+        chunked=ChunkedFit(
+            _complete_moments, lambda spec, found: spec.on(Numbers(found[0].seen().mean[None]))
+        ),
+        r_package="pls",
+        r_needs_complete=True,
+    ),
+    "snv": Function(snv, r_definition="function(x) (unclass(x) - rowMeans(x)) / apply(x, 1, sd)"),
+    "savgol": Function(savgol, r_definition=_SAVGOL_IN_R),
+}

@@ -1,11 +1,12 @@
-"""Statistics of a whole column. Each is learned once, and is a constant for new rows.
+"""Statistics of a whole column, and scaling by them. For new rows, they are constants.
 
 Missing values are always skipped, so one of them costs its own row and no other.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,14 @@ from pcrpls.formula.functions.arguments import (
     UnusableError,
     constants,
     finite,
+    flag,
     present,
     some_value,
 )
+from pcrpls.formula.functions.entry import ChunkedFit, Function, Learned, TransformSpec
+from pcrpls.formula.functions.sketches import Moments, pooled_moments
 from pcrpls.formula.functions.vectors import combine
+from pcrpls.formula.syntax import Keyword, Node
 
 
 def _located(x: RValue, values: Any) -> Numbers:
@@ -61,19 +66,78 @@ def length(x: RValue) -> Numbers:
     return Numbers(np.array([float(len(some_value(x)))]))
 
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "mean": _statistic(np.mean, located=True),
-    "median": _statistic(np.median, located=True),
-    "var": _statistic(_variance),
-    "sd": _statistic(lambda x: _variance(x) ** 0.5),
-    "IQR": _statistic(lambda x: np.diff(np.quantile(x, [0.25, 0.75]))),
-    "mad": _statistic(lambda x: 1.4826 * np.median(np.abs(x - np.median(x)))),
-    "min": _of_all(np.min),
-    "max": _of_all(np.max),
-    "range": _of_all(lambda x: np.array([x.min(), x.max()])),
-    "sum": _of_all(np.sum),
-    "quantile": quantile,
-    "length": length,
-    "np.std": _statistic(np.std),
-    "np.var": _statistic(np.var),
+def scale(
+    x: RValue, center: RValue = None, scale: RValue = None, *, _of: Moments | None = None
+) -> Learned:
+    """Centre and scale by the moments of x, or by those `_of` all partitions."""
+    values = Numbers(finite(x)).matrix
+    moments = cache(lambda: (_of or Moments.of(values)).seen())
+
+    def setting(given: RValue, name: str, default: float, learn: Callable[[], Floats]) -> Floats:
+        if isinstance(given, Numbers) and given.kind != "logical":
+            return constants(given, name, values.shape[1])
+        return learn() if flag(given, name, True) else np.full(values.shape[1], default)
+
+    centres = setting(center, "center", 0.0, lambda: moments().mean)
+    spreads = setting(scale, "scale", 1.0, lambda: moments().spread(centres))
+    if not spreads.all():
+        raise UnusableError("a constant column has no spread to divide by.")
+    scaled = Numbers((values - centres) / spreads, labels=getattr(x, "labels", None))
+    return Learned(scaled, {"center": centres, "scale": spreads}, function="scale")
+
+
+def centre(x: RValue, *, _of: Moments | None = None) -> Learned:
+    """The `center` of patsy."""
+    return scale(x, scale=Numbers(np.zeros(1), "logical"), _of=_of)
+
+
+def _has_scaling(given: Mapping[str, Node]) -> bool:
+    return all(given.get(name) not in (None, Keyword("TRUE")) for name in ("center", "scale"))
+
+
+def _summary(
+    compute: Callable[..., Numbers],
+    of_moments: Callable[[Moments], Any] | None = None,
+    r_needs_constants: bool = False,
+) -> Function:
+    """On partitioned data, a summary is computed `of_moments`. One without that needs quantiles."""
+
+    def conclude(spec: TransformSpec, sketches: list[Moments]) -> Numbers:
+        assert of_moments is not None
+        moments = sketches[0].seen()
+        kind = spec.on(Numbers(moments.mean, moments.kind)).kind
+        return Numbers(np.ravel(of_moments(moments)).astype(float), kind)
+
+    advice = "Compute the quantiles with data[column].quantile(), and write them in the formula."
+    return Function(
+        compute,
+        is_summary=True,
+        is_settled=lambda _: False,
+        chunked=ChunkedFit(pooled_moments, conclude) if of_moments else advice,
+        r_needs_constants=r_needs_constants,
+        r_needs_complete=True,
+    )
+
+
+_BY_MOMENTS = ChunkedFit(
+    lambda _, values: [Moments.of(Numbers(finite(values[0])).matrix)],
+    lambda spec, found: spec.on(Numbers(found[0].mean[None]), _of=found[0]),
+)
+FUNCTIONS = {
+    "scale": Function(scale, is_settled=_has_scaling, chunked=_BY_MOMENTS),
+    "center": Function(centre, chunked=_BY_MOMENTS, r_needs_constants=True),
+    "mean": _summary(_statistic(np.mean, located=True), lambda m: m.mean),
+    "median": _summary(_statistic(np.median, located=True)),
+    "var": _summary(_statistic(_variance), lambda m: m.spread(m.mean) ** 2),
+    "sd": _summary(_statistic(lambda x: _variance(x) ** 0.5), lambda m: m.spread(m.mean)),
+    "IQR": _summary(_statistic(lambda x: np.diff(np.quantile(x, [0.25, 0.75])))),
+    "mad": _summary(_statistic(lambda x: 1.4826 * np.median(np.abs(x - np.median(x))))),
+    "min": _summary(_of_all(np.min), lambda m: m.least),
+    "max": _summary(_of_all(np.max), lambda m: m.most),
+    "range": _summary(_of_all(lambda x: [x.min(), x.max()]), lambda m: [m.least, m.most]),
+    "sum": _summary(_of_all(np.sum), lambda m: m.mean * m.count),
+    "quantile": _summary(quantile),
+    "length": _summary(length, lambda m: m.rows),
+    "np.std": _summary(_statistic(np.std), lambda m: np.sqrt(m.squares / m.count), True),
+    "np.var": _summary(_statistic(np.var), lambda m: m.squares / m.count, True),
 }

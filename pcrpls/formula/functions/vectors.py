@@ -21,7 +21,9 @@ from pcrpls.formula.functions.arguments import (
     some_value,
     whole,
 )
+from pcrpls.formula.functions.entry import Function
 from pcrpls.formula.functions.mathematics import MOST_IN_SEQUENCE, cellwise, sequence
+from pcrpls.formula.syntax import Keyword
 
 
 def identity(x: RValue) -> Value:
@@ -143,18 +145,19 @@ def as_time(x: RValue) -> Value:
     return converted(some_value(x), "seconds", "the time")
 
 
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "I": identity,
-    "offset": identity,
-    "as.matrix": as_matrix,
-    "c": combine,
-    "list": named_list,
-    "cbind": cbind,
-    "ifelse": ifelse,
-    "seq": seq,
-    "[": index,
-    "rowSums": _across(np.sum),
-    "rowMeans": _across(np.mean),
-    "as.Date": as_date,
-    "as.POSIXct": as_time,
+_NO_COLUMNS = "Give it numbers, not columns."
+FUNCTIONS = {
+    "I": Function(identity),
+    "offset": Function(identity),
+    "as.matrix": Function(as_matrix),
+    "c": Function(combine, chunked=_NO_COLUMNS),
+    "list": Function(named_list, chunked=_NO_COLUMNS),
+    "seq": Function(seq, chunked=_NO_COLUMNS),
+    "cbind": Function(cbind),
+    "ifelse": Function(ifelse),
+    "[": Function(index, is_settled=lambda given: given.get("i", Keyword("")) == Keyword("")),
+    "rowSums": Function(_across(np.sum)),
+    "rowMeans": Function(_across(np.mean)),
+    "as.Date": Function(as_date),
+    "as.POSIXct": Function(as_time),
 }

@@ -3,51 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection
 
 from pcrpls.errors import PcrplsError
-from pcrpls.formula.constants import call, constant
-from pcrpls.formula.functions import FUNCTIONS, r_name, summaries
-from pcrpls.formula.functions.arguments import bind
-from pcrpls.formula.syntax import Argument, Call, Keyword, Name, Node, Number, names_in, walk
+from pcrpls.formula.functions import FUNCTIONS, calls_in, r_name
+from pcrpls.formula.syntax import (
+    Argument,
+    Call,
+    Keyword,
+    Name,
+    Node,
+    Number,
+    call,
+    constant,
+    names_in,
+    walk,
+)
 from pcrpls.rcode.dialect import rewritten
 
 _TRUE, _FALSE = Keyword("TRUE"), Keyword("FALSE")
-_Given = Mapping[str, Node]
-
-
-def _poly_is_settled(given: _Given) -> bool:
-    return "coefs" in given or given.get("raw") == _TRUE
-
-
-def _spline_is_settled(given: _Given) -> bool:
-    return "boundary_knots" in given and ("knots" in given or "df" not in given)
-
-
-def _factor_is_settled(given: _Given) -> bool:
-    return "levels" in given or "labels" not in given
-
-
-def _codes_are_settled(given: _Given) -> bool:
-    inner = given["x"]
-    is_factor = isinstance(inner, Call) and inner.function in {"factor", "as.factor", "ordered"}
-    return not (isinstance(inner, Call) and is_factor) or "levels" in _arguments(inner)
-
-
-# Whether a function that learns from its rows has been given all that it would learn.
-_IS_SETTLED: dict[str, Callable[[_Given], bool]] = {
-    **dict.fromkeys(summaries.FUNCTIONS, lambda _: False),
-    **dict.fromkeys(["poly", "polym"], _poly_is_settled),
-    **dict.fromkeys(["bs", "ns"], _spline_is_settled),
-    **dict.fromkeys(["factor", "ordered"], _factor_is_settled),
-    **dict.fromkeys(["as.numeric", "as.double", "as.integer"], _codes_are_settled),
-    "scale": lambda given: _TRUE not in (given.get("center", _TRUE), given.get("scale", _TRUE)),
-    "msc": lambda given: "reference" in given,
-    "cut": lambda given: not isinstance(given["breaks"], Number),
-    "[": lambda given: given.get("i", Keyword("")) == Keyword(""),
-}
 # R has no functions of these names, so a formula that calls one means the user's own.
-_ONLY_OURS = {"center", "snv", "savgol", "Treatment"}
+_ONLY_OURS = {name for name, f in FUNCTIONS.items() if f.r_definition or f.r_needs_constants}
 
 
 def expression(node: Node, label: str, columns: Collection[str]) -> Node:
@@ -65,9 +41,8 @@ def expression(node: Node, label: str, columns: Collection[str]) -> Node:
 
     node = rewritten(node, ours)
     check_functions(node, label, _ONLY_OURS)
-    for part in walk(node):
-        is_settled = isinstance(part, Call) and names_in(part) and _IS_SETTLED.get(part.function)
-        if isinstance(part, Call) and is_settled and not is_settled(_arguments(part)):
+    for part, entry in calls_in(node):
+        if names_in(part) and not entry.is_settled(entry.bound(part.arguments)):
             raise PcrplsError(
                 f"in {label}, {part.function}() depends on all the rows, and R did not store what "
                 "it found there, so new rows cannot be predicted. In R, compute that term as a "
@@ -83,10 +58,6 @@ def check_functions(node: Node, label: str, barred: Collection[str] = ()) -> Non
                 f"the term {label} calls {part.function}(), which is not known here, and nothing "
                 "in a file is run. In R, compute that term as a column of the data, and fit again."
             )
-
-
-def _arguments(node: Call) -> _Given:
-    return bind(FUNCTIONS[node.function], node.arguments)[1]
 
 
 def _with_flag(argument: Argument, columns: Collection[str]) -> Argument:

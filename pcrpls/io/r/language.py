@@ -9,7 +9,7 @@ import numpy as np
 
 from pcrpls.data.r.values import RCall, RList, RSymbol, RValue, RVector, r_call, r_value
 from pcrpls.errors import PcrplsError
-from pcrpls.formula.constants import constant
+from pcrpls.formula.functions import FUNCTIONS
 from pcrpls.formula.parser import MOST_NESTING
 from pcrpls.formula.syntax import (
     Argument,
@@ -23,8 +23,10 @@ from pcrpls.formula.syntax import (
     Number,
     Text,
     Unary,
+    bracketed,
+    constant,
+    written_numbers,
 )
-from pcrpls.rcode.dialect import DEFINITIONS, PACKAGES
 
 _KEYWORDS: dict[str, RValue] = {
     "TRUE": r_value(True),
@@ -58,7 +60,7 @@ def language(node: Node, *, standalone: bool = False) -> RValue:
             return chained([of(operand) for operand in operands], operators)
         case Formula(response, right) if response is not None:
             return r_call("~", of(response), of(right))
-        case Call("c") if standalone and (numbers := _numbers(node)):
+        case Call() if standalone and (numbers := written_numbers(node)):
             return r_value(numbers)
         case Call(name, arguments):
             function = _found_anywhere(name) if standalone else qualified(name)
@@ -80,23 +82,10 @@ def qualified(name: str) -> RValue:
 
 
 def _found_anywhere(name: str) -> RValue:
-    if name in DEFINITIONS:
-        return r_call("eval", r_call("str2lang", DEFINITIONS[name]), r_call("globalenv"))
-    return qualified(f"{PACKAGES[name]}::{name}" if name in PACKAGES else name)
-
-
-def _numbers(node: Call) -> list[float]:
-    """The elements of a vector of written numbers, or nothing if it holds anything else."""
-    numbers = []
-    for argument in node.arguments:
-        match argument:
-            case (None, Number(number)):
-                numbers.append(number)
-            case (None, Unary("-", Number(number))):
-                numbers.append(-number)
-            case _:
-                return []
-    return numbers
+    entry = FUNCTIONS.get(name)
+    if entry and entry.r_definition:
+        return r_call("eval", r_call("str2lang", entry.r_definition), r_call("globalenv"))
+    return qualified(f"{entry.r_package}::{name}" if entry and entry.r_package else name)
 
 
 def tree(value: RValue, depth: int = 0) -> Node:
@@ -140,7 +129,7 @@ def _call(value: RCall, depth: int) -> Node:
     if name == "(" and count == 1:
         return Bracket(arguments[0].value)
     if name in {"-", "+", "!"} and count == 1:
-        return Unary(name, _enclosed(arguments[0].value))
+        return Unary(name, bracketed(arguments[0].value))
     return Call(name, arguments)
 
 
@@ -152,13 +141,9 @@ def _chain(value: RCall, operator: str, depth: int) -> Chain:
         operators.append(function_name(left))
         rights.append(left.arguments[1][1])
         left = left.arguments[0][1]
-    operands = [_enclosed(tree(operand, depth + 1)) for operand in [left, *rights[::-1]]]
+    # A call that was built, not parsed, may lack the brackets that its text needs.
+    operands = [bracketed(tree(operand, depth + 1)) for operand in [left, *rights[::-1]]]
     return Chain(tuple(operands), tuple(operators[::-1]))
-
-
-def _enclosed(node: Node) -> Node:
-    """A call that was built, not parsed, may lack the brackets that its text needs."""
-    return Bracket(node) if isinstance(node, Chain | Unary) else node
 
 
 def _arguments(pairs: list[tuple[str, RValue]], depth: int) -> tuple[Argument, ...]:

@@ -1,4 +1,4 @@
-"""Small summaries of a column that merge across partitions, and are exact for their purpose."""
+"""Sketches: small exact summaries of one partition's column, which add up to the whole's."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from pcrpls.arrays import Floats, divide_or_zero
 from pcrpls.data.columns import converted
 from pcrpls.data.values import Factor, Numbers, Value, collation_key
 from pcrpls.errors import PcrplsError
-from pcrpls.formula.functions.bases import recurrence
+from pcrpls.formula.functions.arguments import UnusableError, finite
+from pcrpls.formula.functions.entry import TransformSpec
 
 MOST_LEVELS = 5_000
 
@@ -80,10 +81,11 @@ class Moments:
     kind: str
 
     @classmethod
-    def of(cls, matrix: Floats, kind: str) -> Self:
+    def of(cls, matrix: Floats, kind: str = "number") -> Self:
         known = ~np.isnan(matrix)
         least = matrix.min(axis=0, where=known, initial=np.inf)
         most = matrix.max(axis=0, where=known, initial=-np.inf)
+        # Measured from its least value, a constant column has an exact mean, and so no spread.
         count, origin = known.sum(axis=0) + 0.0, np.where(known.any(axis=0), least, 0)
         mean = origin + divide_or_zero((matrix - origin).sum(axis=0, where=known), count)
         squares = ((matrix - mean) ** 2).sum(axis=0, where=known)
@@ -103,35 +105,18 @@ class Moments:
             most=np.maximum(self.most, other.most),
         )
 
+    def seen(self) -> Self:
+        if not self.count.all():
+            raise UnusableError("there is nothing to learn from: every value is missing.")
+        return self
+
     def spread(self, about: Floats) -> Floats:
         """The root mean square about any centre, with R's divisor of n - 1."""
         squares = self.squares + self.count * (self.mean - about) ** 2
         return np.asarray(np.sqrt(squares / np.maximum(self.count - 1, 1)))
 
 
-@dataclass(frozen=True, eq=False)
-class Quadrature:
-    """Gauss's rule: `size` weighted points that have the data's first 2 `size` moments.
-
-    The polynomials orthogonal on these points are thus those of the data, below degree `size`.
-    """
-
-    points: Floats
-    weights: Floats
-    size: int
-
-    @classmethod
-    def of(cls, x: Floats, weights: Floats, size: int) -> Self:
-        points, which = np.unique(x, return_inverse=True)
-        weights = np.bincount(which, weights).astype(float)
-        if len(points) <= size:
-            return cls(points, weights, size)
-        centre, unit = points.mean(), np.ptp(points)
-        terms = recurrence((points - centre) / unit, size, weights)
-        coupling = np.sqrt(terms["norm2"][2:-1] / terms["norm2"][1:-2])
-        roots, vectors = np.linalg.eigh(np.diag(terms["alpha"]) + np.diag(coupling, -1))
-        return cls(centre + unit * roots, weights.sum() * vectors[0] ** 2, size)
-
-    def __add__(self, other: Self) -> Self:
-        points = np.append(self.points, other.points)
-        return self.of(points, np.append(self.weights, other.weights), self.size)
+def pooled_moments(_: TransformSpec, values: list[Value]) -> list[Moments]:
+    """The moments of all cells of all the inputs together."""
+    cells = np.concatenate([finite(value).ravel() for value in values])
+    return [Moments.of(cells[:, None], values[0].kind)]
