@@ -10,9 +10,9 @@ import numpy as np
 from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError, quoted, warn
-from pcrpls.formula.design import check_finite, response_matrix
+from pcrpls.formula.design import check_finite
 from pcrpls.formula.frame import ModelFrame
-from pcrpls.formula.learn import Learner, are_all
+from pcrpls.formula.learn import Learner, Response, are_all
 from pcrpls.formula.parser import parse_formula
 from pcrpls.formula.rows import check_weights, chosen_rows, row_weights
 from pcrpls.formula.scope import Scope
@@ -28,16 +28,17 @@ def build_frame(
     na_action: str = "omit",
     env: Mapping[str, Any] | None = None,
     reserved: Collection[str] = (),
-    factor_response: bool = False,
+    response: Response = "numbers",
     keep_missing_predictors: bool = False,
+    factor_response: bool = False,
     matrix_only: bool = False,
 ) -> ModelFrame:
     """Evaluate the variables, choose the subset, drop incomplete rows, and code the terms.
 
-    The dot leaves out the `reserved` columns, and that of the weights. For `matrix_only`, no
-    response is needed, and x is the caller's to keep and change.
+    The dot leaves out the `reserved` columns, and that of the weights.
     """
-    if parse_formula(formula).response is None and not matrix_only:
+    response = "none" if matrix_only else "binomial" if factor_response else response
+    if parse_formula(formula).response is None and response != "none":
         fail_at(formula, (0, 1), "the formula needs a response before the '~'.")
     if not isinstance(env, Mapping | None):
         raise PcrplsError(f"env must be a dict of names and values, not {type(env).__name__}.")
@@ -53,16 +54,15 @@ def build_frame(
     with learner.interpreter.blaming(learner.formula):
         kept = missing.complete_rows(na_action)
     rows, index = chosen[kept], table.index[chosen[kept]]
-    design, values = learner.design(rows, factor_response)
-    matrix = design.new_matrix if matrix_only else design.matrix
-    x = matrix(values, learner.scope, None if are_all(rows, len(table)) else rows)
+    design, values = learner.design(rows, response)
+    x = design.matrix(values, learner.scope, None if are_all(rows, len(table)) else rows)
     if missing.may_be_infinite:
         with learner.interpreter.blaming(learner.formula.right):
             check_finite(x, design.columns, index)
 
     y: Floats = np.zeros((len(rows), 0))
     if learner.outcome is not None and design.outcome is not None:
-        y = response_matrix(design.outcome.conformed(learner.outcome.value.take(rows)))
+        y = design.response_matrix(learner.outcome.value.take(rows))
     w = None if all_weights is None else all_weights[rows]
     if w is not None:
         check_weights(w, weights, index)
@@ -72,7 +72,7 @@ def build_frame(
     if given := [name for name in design.kinds if name not in table]:
         table = table.with_columns({name: env[name] for name in given})
     x = x.view()
-    x.flags.writeable = matrix_only
+    x.flags.writeable = False
     offset, selected = design.offset(values), table.index[chosen]
     return ModelFrame(design, x, y, offset, w, selected, kept, table, rows, len(table))
 

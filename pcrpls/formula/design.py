@@ -12,7 +12,7 @@ import pandas as pd
 
 from pcrpls.arrays import Floats, Ints
 from pcrpls.data.table import DataTable, as_table
-from pcrpls.data.values import Numbers, Value
+from pcrpls.data.values import Numbers, Value, as_factor
 from pcrpls.errors import PcrplsError, quoted
 from pcrpls.formula.coding import CodedTerm, Variable, term_columns
 from pcrpls.formula.functions.arguments import finite
@@ -42,6 +42,7 @@ class Design:
     """The terms in order as `parts`, and the `variables`, by label, that they and `offsets` use.
 
     The labels of `outcome` name the responses, or are the levels of a factor response.
+    If the model asked for `classes`, the response is each row's position among them.
     """
 
     formula: str
@@ -52,6 +53,7 @@ class Design:
     offsets: tuple[str, ...] = ()
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    classes: tuple[str | int, ...] | None = None
 
     @cached_property
     def columns(self) -> list[str]:
@@ -119,9 +121,20 @@ class Design:
         """The responses (rows, responses) in new data."""
         assert self.outcome is not None
         scope = self.scope(as_table(newdata))
-        y = response_matrix(evaluated(self.outcome, scope))
+        interpreter, node, label = Interpreter(scope), self.outcome.expression, self.outcome.label
+        with interpreter.blaming(node, label):
+            y = self.response_matrix(interpreter.column(node, label)[0])
         check_finite(y, self.responses, scope.table.index)
         return y
+
+    def response_matrix(self, value: Value) -> Floats:
+        """Numbers as they are, and classes as codes. Other labels are 0 (the first) or 1."""
+        assert self.outcome is not None
+        value = self.outcome.conformed(as_factor(value) if self.classes else value)
+        if isinstance(value, Numbers):
+            return value.matrix
+        codes = value.per_level(range(len(value.levels)))[:, None]
+        return codes if self.classes else np.sign(codes)
 
     def scope(self, table: DataTable) -> Scope:
         return Scope(table, self.functions, dict(self.kinds), learning=False)
@@ -174,7 +187,7 @@ class Design:
             "offsets": self.offsets,
             "kinds": {name: asdict(kind) for name, kind in self.kinds.items()},
             "functions": list(self.functions),
-        }
+        } | ({"classes": self.classes} if self.classes else {})
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any], env: Mapping[str, Any] | None = None) -> Design:
@@ -193,6 +206,7 @@ class Design:
             tuple(stored["offsets"]),
             {name: Kind(**_tuples(kind)) for name, kind in stored["kinds"].items()},
             {name: env[name] for name in stored["functions"]},
+            tuple(stored.get("classes") or ()) or None,
         )
 
 
@@ -203,13 +217,6 @@ def evaluated(variable: Variable, scope: Scope, fold: Ints | None = None) -> Val
     value, _ = interpreter.column(expression, variable.label)
     with interpreter.blaming(expression, variable.label):
         return variable.conformed(value)
-
-
-def response_matrix(value: Value) -> Floats:
-    """As in R's glm, a factor is 0 at its first level and 1 at the others."""
-    if isinstance(value, Numbers):
-        return value.matrix
-    return value.per_level(k > 0 for k in range(len(value.levels)))[:, None]
 
 
 def check_finite(matrix: Floats, names: Sequence[str], index: pd.Index) -> None:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import itertools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from pcrpls.arrays import Ints
 from pcrpls.data.table import DataTable
-from pcrpls.data.values import Factor, Numbers, Value
+from pcrpls.data.values import Factor, Numbers, Value, as_factor
 from pcrpls.errors import PcrplsError
 from pcrpls.formula import column_checks
 from pcrpls.formula.coding import CodedTerm, Variable, full_codings, labelled
@@ -26,6 +26,10 @@ from pcrpls.formula.terms import bare_names, expand
 
 MOST_COLUMNS = 2_000_000
 MOST_ORDERED_LEVELS = 1_000
+
+# What a model asks for. With "none", a response that is written only chooses rows and columns.
+# "binomial" is numbers, or labels as 0 for the first level and 1 for the others.
+Response: TypeAlias = Literal["none", "numbers", "binomial", "classes"]
 
 
 class EvaluatedVariable(NamedTuple):
@@ -64,7 +68,7 @@ class Learner:
         self.outcome = evaluated.pop(0) if response else None
         self.evaluated = dict(zip(others, evaluated, strict=True))
 
-    def design(self, rows: Ints, factor_response: bool) -> tuple[Design, dict[str, Value]]:
+    def design(self, rows: Ints, response: Response) -> tuple[Design, dict[str, Value]]:
         """The design, with the levels that occur in these rows; and its variables' values there."""
         self._check_row_names()
         variables, values, labels = {}, {}, {}
@@ -72,10 +76,11 @@ class Learner:
             variable, value = self._variable(j, rows)
             variables[variable.label], values[variable.label] = variable, value
             labels[j] = variable.label
-        outcome = None
-        if self.outcome is not None:
+        outcome, classes = None, None
+        if self.outcome is not None and response != "none":
             with self.interpreter.blaming(self.outcome.node):
-                outcome = self._response(self.outcome, rows, factor_response)
+                outcome = self._response(self.outcome, rows, response)
+            classes = self._classes(outcome) if response == "classes" else None
         needed = [*variables.values(), *([outcome] if outcome else [])]
         read = {name for variable in needed for name in names_in(variable.expression)}
         design = Design(
@@ -87,6 +92,7 @@ class Learner:
             tuple(labels[j] for j in self.terms.offsets),
             {name: kind for name, kind in self.scope.kinds.items() if name in read},
             self.scope.functions,
+            classes,
         )
         with self.interpreter.blaming(self.formula.right):
             if design.width > MOST_COLUMNS:
@@ -166,16 +172,18 @@ class Learner:
         every_row = np.arange(len(self.scope.table))
         return replace(self.interpreter, fold=every_row).column(node)[1]
 
-    def _response(
-        self, evaluated: EvaluatedVariable, rows: Ints, factor_response: bool
-    ) -> Variable:
+    def _response(self, evaluated: EvaluatedVariable, rows: Ints, response: Response) -> Variable:
         node, value, settled = evaluated
         label = node.name if isinstance(node, Name) else str(node)
         value = value.take(rows)
-        if isinstance(value, Numbers):
-            self._check_finite(node, value, rows)
+        self._check_finite(node, value, rows)
+        if isinstance(value, Numbers) and response == "classes":
+            if value.matrix.shape[1] > 1 or (value.values % 1).any():
+                raise UnusableError("classes must be one column of labels or of whole numbers.")
+        elif isinstance(value, Numbers):
             return Variable(label, settled, _response_names(label, node, value))
-        if factor_response:
+        value = as_factor(value)
+        if response != "numbers":
             return Variable(label, settled, value.used_levels, "treatment")
         odd = column_checks.oddest(value.used_levels)
         row = self.scope.table.index[rows[int((value.texts == odd).argmax())]]
@@ -183,6 +191,19 @@ class Learner:
             f"the response {label!r} must be numbers, but it holds the text {odd!r} in row {row}. "
             f'To model one label against the rest, write I({node} == "{odd}").'
         )
+
+    def _classes(self, outcome: Variable) -> tuple[str | int, ...]:
+        """The labels as the user has them: text, whole numbers, or True and False."""
+        assert self.outcome is not None
+        table, node, kind = self.scope.table, self.outcome.node, self.outcome.value.kind
+        if len(outcome.labels) < 2:
+            raise PcrplsError(f"{node} has only the class {outcome.labels[0]!r} in the rows used.")
+        if isinstance(node, Name) and node.name in table.positions:
+            given = getattr(table.series(node.name).dtype, "categories", np.zeros(0)).dtype.kind
+            kind = {"i": "number", "u": "number", "b": "logical"}.get(given, kind)
+        if kind == "logical":
+            return False, True
+        return tuple(int(float(label)) if kind == "number" else label for label in outcome.labels)
 
     def _parts(
         self, labels: Mapping[int, str], variables: Mapping[str, Variable]

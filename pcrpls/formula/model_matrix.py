@@ -36,8 +36,11 @@ def model_matrix(formula: str, data: Any, *, env: Mapping[str, Any] | None = Non
     1          1.0  1.0     4.0
     2          1.0  0.0     9.0
     """
-    frame = build_frame(formula, data, env=env, factor_response=True, matrix_only=True)
-    matrix = pd.DataFrame(frame.x, frame.index, frame.design.columns, copy=False)
+    frame = build_frame(formula, data, env=env, response="none")
+    # The columns of a single term may be the table's own memory.
+    x = frame.x.copy(order="K") if len(frame.design.parts) == 1 else frame.x
+    x.flags.writeable = True
+    matrix = pd.DataFrame(x, frame.index, frame.design.columns, copy=False)
     if frame.design.intercept:
         matrix.insert(0, INTERCEPT, 1.0, allow_duplicates=True)
     return matrix

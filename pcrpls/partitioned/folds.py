@@ -12,7 +12,7 @@ import pandas as pd
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError
-from pcrpls.formula.design import Design, check_finite, response_matrix
+from pcrpls.formula.design import Design, check_finite
 from pcrpls.formula.learn import are_all
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.reduction import Triangular, triangular_factor
@@ -114,7 +114,9 @@ class PartitionedFolds:
 
 def _responses(design: Design, kept: Kept) -> Floats:
     """The responses, less any offset. The response is the first of the variables."""
-    y = response_matrix(next(iter(kept.values.values())))
+    if design.outcome is None:
+        return np.zeros((len(kept.rows), 0))
+    y = design.response_matrix(next(iter(kept.values.values())))
     check_finite(y, design.responses, kept.scope.table.index[kept.rows])
     offset = design.offset(kept.values)
     return y if offset is None else y - offset[:, None]

@@ -18,7 +18,7 @@ from pcrpls.formula import column_checks
 from pcrpls.formula.design import Design
 from pcrpls.formula.functions import relearning
 from pcrpls.formula.functions.sketches import Distinct
-from pcrpls.formula.learn import EvaluatedVariable, Learner
+from pcrpls.formula.learn import EvaluatedVariable, Learner, Response
 from pcrpls.formula.parser import parse_expression
 from pcrpls.formula.syntax import Name, Node, backticked, fail_at, names_in
 from pcrpls.partitioned.fit_transforms import Settler
@@ -64,15 +64,16 @@ class PartitionedLearner(Learner):
             text, self._settler.layout, env, [*reserved, *[weights] * isinstance(weights, str)]
         )
 
-    def learned(self) -> Design:
-        assert self.outcome is not None
-        rows = np.arange(len(self.outcome.value))
+    def learned(self, response: Response = "numbers") -> Design:
+        if self.outcome is None and response != "none":
+            fail_at(self.text, (0, 1), "the formula needs a response before the '~'.")
+        rows = np.arange(self._stand_in_rows)
         self.scope.table = replace(
             self.scope.table, frame=self.scope.table.frame.iloc[:0].reindex(rows)
         )
         self.scope.kinds.update(self.selection.reader.kinds)
         self.scope.functions.update(self.selection.reader.functions)
-        design, _ = self.design(rows, factor_response=False)
+        design, _ = self.design(rows, response)
         if design.width > MOST_COLUMNS:
             raise PcrplsError(
                 f"the design has {design.width:,} columns, and on partitioned data the limit is "
@@ -94,8 +95,6 @@ class PartitionedLearner(Learner):
         return bool(relearning(self.formula, self.scope.functions))
 
     def _evaluate(self, nodes: Sequence[Node]) -> list[EvaluatedVariable]:
-        if self.formula.response is None:
-            fail_at(self.text, (0, 1), "the formula needs a response before the '~'.")
         settler = self._settler
         others = [(parse_expression(text), text) for text in self._texts.values()]
         settled = settler.settle([*((node, self.text) for node in nodes), *others])
@@ -113,10 +112,9 @@ class PartitionedLearner(Learner):
             for j in range(len(self.terms.variables))
             if j not in self.used and j not in self.plain
         }
-        found = self._survey(
-            [str(node) for node in nodes if str(node) not in subtracted] + [str(nodes[0])]
-        )
-        rows = max(1, *map(len, found.values()))
+        outcome = [str(self.formula.response)] * (self.formula.response is not None)
+        found = self._survey([str(node) for node in nodes if str(node) not in subtracted] + outcome)
+        self._stand_in_rows = rows = max([1, *map(len, found.values())])
         return [
             EvaluatedVariable(
                 node, _stand_in(found.get(str(node)), rows, settler.contrasts.get(node)), done
