@@ -8,6 +8,7 @@ import pyarrow
 import pytest
 
 from pcrpls import PcrplsError, PcrplsWarning, model_matrix, ols, pcr
+from pcrpls.data.table import as_table
 from tests.support import assert_close
 
 rng = np.random.default_rng(2)
@@ -163,3 +164,9 @@ def test_a_spreadsheets_serial_number_is_not_taken_for_a_date():
     assert_close(fit.predict({"day": ["2024-01-05", None]}), [5, np.nan])
     with pytest.raises(PcrplsError, match="'day' held dates in training"):
         fit.predict({"day": [45296]})
+
+
+def test_only_pandas_2_needs_a_copy_of_the_frame():
+    frame = pd.DataFrame(rng.normal(size=(9, 2)), columns=[*"ab"])
+    is_shared = np.shares_memory(as_table(frame).numbers(["a", "b"]), frame.to_numpy())
+    assert is_shared == (not pd.__version__.startswith("2."))

@@ -148,8 +148,10 @@ def _zone_of(index: pd.DatetimeIndex) -> str | int | None:
 def _times(ticks: Any, unit: str, zone: Any, step: str | None) -> Any:
     index = pd.DatetimeIndex(ticks.view(f"M8[{unit}]"))
     if zone is not None:
-        # Given a zone as text, pandas would open any file that the text names.
-        info = ZoneInfo(zone) if isinstance(zone, str) else dt.timezone(dt.timedelta(seconds=zone))
+        # Given any text, pandas would open a file that it names, so ZoneInfo checks the name
+        # first. pandas then picks its own class of zone, which in pandas 2 is pytz's.
+        is_named = isinstance(zone, str)
+        info = ZoneInfo(zone).key if is_named else dt.timezone(dt.timedelta(seconds=zone))
         index = index.tz_localize("UTC").tz_convert(info)
     return _stepping(index, step)
 
