@@ -2,7 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LOWEST ?= .venv-lowest
-LOWEST_TESTS ?= tests/data
+LOWEST_TESTS ?= tests/cli tests/data tests/datasets tests/formula tests/io/archive tests/linalg \
+	tests/partitioned tests/plots tests/released tests/test_estimators.py
 RSCRIPT_HERE := .renv/bin/Rscript
 R_PACKAGES := r-base r-pls r-islr2 r-mass r-glmnet r-leaps r-lars r-jsonlite r-faraway
 
