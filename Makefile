@@ -22,7 +22,7 @@ test: .venv/installed-test
 
 # The oldest versions that pyproject.toml allows, on the tests that lean most on other packages.
 test-lowest: $(LOWEST)/installed
-	PYTHONPATH=. $(LOWEST)/bin/python -m pytest -q $(LOWEST_TESTS)
+	PYTHONPATH="$(CURDIR)" $(LOWEST)/bin/python -m pytest -q $(LOWEST_TESTS)
 
 docs: .venv/installed-docs
 	rm -rf build/site docs/examples
