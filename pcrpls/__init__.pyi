@@ -1,5 +1,4 @@
 from . import datasets as datasets, estimators as estimators, textbook as textbook
-from .data.files import read_table as read_table
 from .errors import (
     FormulaError as FormulaError,
     PcrplsError as PcrplsError,
@@ -8,6 +7,7 @@ from .errors import (
 from .formula.model_matrix import model_matrix as model_matrix
 from .io.archive import load as load, save as save
 from .io.r import read_r as read_r, write_r as write_r
+from .io.tables import read_table as read_table
 from .models.components import PCR as PCR, PLS as PLS, pcr as pcr, plsr as plsr
 from .models.continuum import Continuum as Continuum, continuum as continuum
 from .models.cppls import CPPLS as CPPLS, cppls as cppls

@@ -13,6 +13,7 @@ import pandas as pd
 
 import pcrpls
 from pcrpls import datasets
+from pcrpls.data.options import ReadOptions
 from pcrpls.data.paths import written_whole
 from pcrpls.data.r import objects as r_objects
 from pcrpls.data.table import is_partitioned
@@ -109,7 +110,7 @@ def _opened(data: str, scheduler: str | None, **reading: Any) -> Iterator[Any]:
         raise PcrplsError('a folder or pattern needs Dask. Install pcrpls with its "dask" extra.')
     else:
         with _client(scheduler) if scheduler else nullcontext():
-            yield read_partitioned(data, **reading)
+            yield read_partitioned(data, ReadOptions.checked(**reading))
 
 
 def _client(address: str) -> Any:

@@ -8,11 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pcrpls.data.values import SECONDS_IN, Factor, Numbers, Value, as_factor, label_of
+from pcrpls.data.values import (
+    LOGICAL_SPELLINGS,
+    SECONDS_IN,
+    Factor,
+    Numbers,
+    Value,
+    as_factor,
+    label_of,
+)
 from pcrpls.errors import PcrplsError
 
 _NUMBERS = {"floating", "integer", "mixed-integer-float", "decimal", "empty"}
-_TRUTH = {"true": 1.0, "false": 0.0}
 _EXPECTED = {"number": "a number", "logical": "TRUE or FALSE"}
 
 
@@ -127,7 +134,7 @@ def converted(value: Value, kind: str, name: str, index: pd.Index | None = None)
 def _parsed(text: str, kind: str) -> float:
     """The number that a text spells, or NaN."""
     if kind == "logical":
-        return _TRUTH.get(text.strip().casefold(), np.nan)
+        return float(LOGICAL_SPELLINGS.get(text.strip().casefold(), np.nan))
     if kind == "number":
         try:
             return np.nan if "_" in text else float(text)

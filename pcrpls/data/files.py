@@ -1,121 +1,124 @@
-"""A data file as a DataFrame."""
+"""A data file as a DataFrame: which reader it goes to."""
 
-import io
-import os
+import re
 from pathlib import Path
 
 import pandas as pd
 
+from pcrpls.data.arrow import frame_from_arrow, opened_parquet
 from pcrpls.data.compression import unpacked
-from pcrpls.data.labels import chosen
-from pcrpls.data.paths import local_path, naming, read_bytes
+from pcrpls.data.labels import column_names
+from pcrpls.data.options import ReadOptions
+from pcrpls.data.paths import naming, read_bytes
 from pcrpls.data.r import objects as r_objects
-from pcrpls.data.r.frames import frame_from_r, is_table
+from pcrpls.data.r.parts import chosen_table
 from pcrpls.data.text.delimited import read_delimited
-from pcrpls.data.text.records import SPACES
 from pcrpls.data.text.workbook import read_workbook
-from pcrpls.errors import PcrplsError, one_of, quoted
+from pcrpls.data.values import label_of
+from pcrpls.errors import PcrplsError
 
+PARQUET_SUFFIXES = {".parquet", ".pq"}
 _WORKBOOKS = {".xlsx", ".xlsm"}
-_PARQUET = {".parquet", ".pq"}
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".zip", ".json", ".sav", ".dta", ".sas7bdat"}
-_SEPARATOR_NAMES = {"\\t": "\t", "tab": "\t", "\\s+": SPACES, "space": SPACES, "": SPACES}
+_JCAMP = re.compile(rb"\W{0,8}##TITLE ?=.{0,4000}?\n\s*##JCAMP", re.IGNORECASE | re.DOTALL)
+# What to call a file that is not text: by its first bytes, or else by its suffix.
+_SIGNATURES = {
+    b"MATLAB": "a MATLAB file",
+    b"\x89HDF": "an HDF5 file",
+    b"\x93NUMPY": "a NumPy file",
+    b"\x0a\x0a\xfe\xfe": "a Bruker OPUS file",
+    b"%PDF": "a PDF document",
+    b"PK\x03\x04": "a zip archive, or a workbook whose name should end in .xlsx",
+    b"\xd0\xcf\x11\xe0": "an old Excel workbook or a file like it",
+    b"PAR1": "a Parquet file, whose name should end in .parquet",
+    b"RDX": "a workspace of R, whose name should end in .RData",
+    b"X\n\0\0": "an object of R, whose name should end in .rds",
+}
+_BINARY_SUFFIXES = {
+    ".mat": "a MATLAB file",
+    ".spc": "an SPC file of spectra",
+    ".spa": "an OMNIC file of spectra",
+    ".sp": "a PerkinElmer file of spectra",
+    ".wdf": "a Renishaw file of spectra",
+    ".asd": "an ASD file of spectra",
+    ".unsb": "an Unscrambler project",
+    ".nc": "a netCDF file",
+    ".cdf": "a netCDF file",
+    ".feather": "an Arrow file",
+    ".arrow": "an Arrow file",
+    ".pkl": "a Python pickle",
+}
 
 
-def read_table(
-    path: str | os.PathLike[str],
-    *,
-    sep: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    sheet: str | int | None = None,
-) -> pd.DataFrame:
-    """Read a data file: delimited text, an Excel workbook, Parquet, or a data frame saved by R.
-
-    Titles above the header, empty rows and the padding of cells are passed over, and R's row
-    names become the index. The options are needed only where a message asks for them.
-
-    Parameters
-    ----------
-    path : str or path
-        A local file. One that ends in .xlsx, .xlsm, .parquet, .pq, .rds, .rda or .RData is read
-        as such, and any other as text.
-    sep : str, optional
-        The character between cells, or " " for any run of spaces and tabs.
-    decimal : {".", ","}, optional
-        The decimal mark, for numbers such as 1,234 that could have either.
-    encoding : str, optional
-        The text's encoding. UTF-8 by default: it is never guessed.
-    sheet : str or int, optional
-        Which sheet of a workbook, or which data frame of an .RData file, by its name or its
-        position from 0.
-
-    Returns
-    -------
-    DataFrame
-
-    Examples
-    --------
-    >>> import pathlib, tempfile
-    >>> from pcrpls import read_table
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     file = pathlib.Path(folder, "yield.csv")
-    ...     _ = file.write_text('''Field trial
-    ...         dose;yield
-    ...         1,5;20
-    ...         2,5;NA''')
-    ...     read_table(file)
-       dose  yield
-    0   1.5   20.0
-    1   2.5    NaN
-    """
-    file = local_path(path)
-    suffix, sep = file.suffix.lower(), _separator(sep)
-    if decimal is not None:
-        decimal = one_of("decimal", decimal, [".", ","])
-    if not isinstance(encoding, str | None):
-        raise PcrplsError(f"encoding must be a name, such as 'cp1252', not {encoding!r}.")
+def read_file(file: Path, options: ReadOptions) -> pd.DataFrame:
+    suffix = file.suffix.lower()
     if suffix in r_objects.SUFFIXES:
-        return _read_r(file, sheet, encoding)
+        objects = r_objects.read_objects(file, options.encoding)
+        with naming(file):
+            return arranged(chosen_table(objects, options.sheet), options)
     data = read_bytes(file)
     with naming(file):
         if suffix in _WORKBOOKS:
-            return read_workbook(data, sheet, decimal)
+            return read_workbook(data, options)
         if suffix in _OTHER_FORMATS:
             raise PcrplsError(f"{suffix} files cannot be read. Save the table as .csv or .xlsx.")
-        if sheet is not None:
+        if options.sheet is not None:
             raise PcrplsError("sheet is for workbooks and R's files, and this is neither.")
-        if suffix in _PARQUET:
-            return _read_parquet(data)
-        return read_delimited(unpacked(data), sep, decimal, encoding or "UTF-8")
+        if suffix in PARQUET_SUFFIXES:
+            with opened_parquet(data) as opened:
+                return arranged(frame_from_arrow(opened.read()), options)
+        return read_delimited(_text(unpacked(data), suffix, options), options)
 
 
-def _separator(sep: object) -> str | None:
-    if sep is None:
-        return None
-    character = _SEPARATOR_NAMES.get(sep, sep) if isinstance(sep, str) else ""
-    if len(character) != 1 or not character.isascii() or character in '"\r\n\0':
-        raise PcrplsError(f"sep must be one character, such as ',', ';' or '\\t', not {sep!r}.")
-    return character
-
-
-def _read_parquet(data: bytes) -> pd.DataFrame:
-    import pyarrow
-
+def _text(data: bytes, suffix: str, options: ReadOptions) -> str:
+    if options.skip is None and (_JCAMP.match(data) or suffix in {".jdx", ".jcamp", ".jcm"}):
+        raise _foreign("a JCAMP-DX file")
+    encoding = options.encoding or "UTF-8"
     try:
-        return pd.read_parquet(io.BytesIO(data), engine="pyarrow")
-    except (pyarrow.ArrowException, OSError, ValueError) as error:
-        raise PcrplsError(f"this is not a readable Parquet file ({error}).") from None
+        if "\0" not in (text := data.decode(encoding)):
+            return text
+        problem = f"this is not a file of {encoding} text"
+    except LookupError:
+        raise PcrplsError(f"there is no text encoding named {encoding!r}.") from None
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        problem = f"line {line} is not {encoding} text"
+    signed = (kind for start, kind in _SIGNATURES.items() if data.startswith(start))
+    if kind := next(signed, _BINARY_SUFFIXES.get(suffix)):
+        raise _foreign(kind)
+    raise PcrplsError(
+        f"{problem}. Give the file's encoding, such as encoding='cp1252', 'cp949' or 'utf-16'."
+        + " If it is a program's own format, export the table as CSV." * (b"\0\0" in data[:1000])
+    )
 
 
-def _read_r(file: Path, sheet: str | int | None, encoding: str | None) -> pd.DataFrame:
-    objects = r_objects.read_objects(file, encoding)
-    with naming(file):
-        tables = [name for name, value in objects.items() if is_table(value)]
-        if not tables:
-            held = quoted(
-                value.classes[0] if value and value.classes else name
-                for name, value in objects.items()
-            )
-            raise PcrplsError(f"it holds no data frame or matrix, only {held or 'nothing'}.")
-        return frame_from_r(objects[chosen(tables, sheet, "table")])
+def _foreign(kind: str) -> PcrplsError:
+    return PcrplsError(f"this is {kind}. Export its table as CSV, from the program that wrote it.")
+
+
+def arranged(frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
+    """Apply the options to a table that was stored with its names and types."""
+    if options.skip or options.header is False:
+        raise PcrplsError(
+            "skip and header are for text files and workbooks. This file stores its columns' names."
+        )
+    if options.transpose:
+        frame = _transposed(frame)
+    if options.index is False:
+        return frame if frame.index.equals(pd.RangeIndex(len(frame))) else frame.reset_index()
+    if options.index is None or options.index == frame.index.name:
+        return frame
+    at = options.index_among([label_of(name) for name in frame.columns])
+    assert at is not None
+    return frame.set_index(frame.columns[at])
+
+
+def _transposed(frame: pd.DataFrame) -> pd.DataFrame:
+    """The variables are named by the row names, or else by the first column, if it has a name."""
+    if isinstance(frame.index, pd.RangeIndex) and frame.index.name is None:
+        if frame.columns.empty or frame.columns[0] in {"V1", 0}:
+            frame = frame.set_axis([""] * len(frame))
+        else:
+            frame = frame.set_index(frame.columns[0])
+    names = column_names([label_of(name) for name in frame.index])
+    return frame.set_axis(names).T.infer_objects()

@@ -59,6 +59,12 @@ def written_whole(target: object) -> Iterator[BinaryIO]:
     try:
         if path.exists() and not path.is_file():
             raise PcrplsError(f"cannot write {str(target)!r}: it is not an ordinary file.")
+        # Taking a file's place needs only the folder's permission, not the file's own.
+        if path.exists() and not os.access(path, os.W_OK):
+            raise PcrplsError(
+                f"cannot write {str(target)!r}: it is read-only. Choose another name, or allow "
+                "writing to it."
+            )
         with draft.open("xb") as file:
             yield file
             file.flush()

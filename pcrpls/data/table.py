@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats, Ints
+from pcrpls.data.arrow import frame_from_arrow, frame_from_polars, without_128_bits
 from pcrpls.data.columns import value_of
 from pcrpls.data.values import Numbers, Value, label_of
 from pcrpls.errors import PcrplsError
@@ -170,9 +171,9 @@ def _as_frame(data: Any) -> pd.DataFrame:
             f"not {type(data).__module__.partition('.')[0]}.{type(data).__name__}."
         )
     if table.implementation.is_polars():
-        # Its Categorical has no order of its own: the codes follow what the process saw first.
-        unordered = [name for name, kind in table.schema.items() if kind == narwhals.Categorical]
-        table = table.with_columns(narwhals.col(name).cast(narwhals.String) for name in unordered)
+        return frame_from_polars(table.to_native())
+    if table.implementation.is_pyarrow():
+        return frame_from_arrow(table.to_native())
     frame: pd.DataFrame = table.to_pandas()
     return frame
 
@@ -186,7 +187,7 @@ def _from_two_levels(frame: pd.DataFrame) -> DataTable:
 
 
 def _from_mapping(data: Mapping[Any, Any]) -> DataTable:
-    entries = {label_of(key): entry for key, entry in data.items()}
+    entries = {label_of(key): without_128_bits(entry) for key, entry in data.items()}
     index = _shared_index(entries)
     columns, matrices = {}, {}
     for name, entry in entries.items():

@@ -13,11 +13,13 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Bools, Floats, Ints
+from pcrpls.errors import PcrplsError
 
 SECONDS_IN = {"days": 86_400.0, "seconds": 1.0}
 
 # The order in which R's English collation puts these, all before the digits and letters.
 _PUNCTUATION = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+LOGICAL_SPELLINGS = {"t": True, "true": True, "f": False, "false": False}
 _SPELT_OUT = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o\u0338", "ł": "l\u0335", "đ": "d\u0335"})
 
 
@@ -111,6 +113,35 @@ def as_factor(value: Value) -> Factor:
         labels = [r_number(float(number)) for number in found]
     # Numbers that agree to 15 digits share a level.
     return Factor(codes, tuple(labels)).with_levels(list(dict.fromkeys(labels)))
+
+
+def levels_meant(labels: Iterable[str], levels: Sequence[str], name: str) -> list[str]:
+    """The levels that numbers or logicals stand for, now that their spelling is lost.
+
+    The number 1 is the level 01, and TRUE is T. One that stands for no level keeps its label.
+    """
+    spellings: dict[object, list[str]] = {}
+    for level in levels:
+        spellings.setdefault(_meaning(level), []).append(level)
+    meant = []
+    for label in labels:
+        first, *others = spellings.get(_meaning(label), [label])
+        if others:
+            raise PcrplsError(
+                f"column {name!r} holds the value {label}, which could be the level {first!r} or "
+                f"{others[0]!r}. Give the column as text. From a text file, "
+                "read_table(path, like=fit) does so."
+            )
+        meant.append(first)
+    return meant
+
+
+def _meaning(label: str) -> object:
+    """What a reader of files would make of the label."""
+    try:
+        return label if "_" in label else r_number(float(label))
+    except ValueError:
+        return LOGICAL_SPELLINGS.get(label.strip().casefold(), label)
 
 
 def label_of(value: object) -> str:

@@ -14,7 +14,7 @@ from pcrpls.arrays import Floats, Ints
 from pcrpls.data.table import DataTable, as_table
 from pcrpls.data.values import Numbers, Value, as_factor
 from pcrpls.errors import PcrplsError, quoted
-from pcrpls.formula.coding import CodedTerm, Variable, term_columns
+from pcrpls.formula.coding import LOGICAL_LEVELS, CodedTerm, Variable, term_columns
 from pcrpls.formula.functions.arguments import finite
 from pcrpls.formula.interpreter import Interpreter
 from pcrpls.formula.parser import parse_expression
@@ -104,6 +104,22 @@ class Design:
         others = [name for v in self.variables.values() for name in names_in(v.expression)]
         return list(dict.fromkeys(plain + others))
 
+    @cached_property
+    def levels(self) -> dict[str, tuple[str, ...]]:
+        """For each column that held labels, those of them that the design knows."""
+        found = {
+            name: kind.labels or ()
+            for name, kind in self.kinds.items()
+            if kind.name in {"text", "factor", "ordered"}
+        }
+        # A column of text keeps no levels of its own, so they come from the terms that code it.
+        for variable in filter(None, [self.outcome, *self.variables.values()]):
+            name, *others = [*dict.fromkeys(names_in(variable.expression))] or [""]
+            is_coded = variable.contrast is not None and variable.labels != LOGICAL_LEVELS
+            if is_coded and not others and name in found and self.kinds[name].name == "text":
+                found[name] = tuple(dict.fromkeys(found[name] + variable.labels))
+        return found
+
     @property
     def relearns(self) -> bool:
         """Whether some columns must be built again in every fold."""
@@ -137,7 +153,7 @@ class Design:
         return codes if self.classes else np.sign(codes)
 
     def scope(self, table: DataTable) -> Scope:
-        return Scope(table, self.functions, dict(self.kinds), learning=False)
+        return Scope(table, self.functions, dict(self.kinds), learning=False, levels=self.levels)
 
     def offset(self, values: Mapping[str, Value]) -> Floats | None:
         parts = [finite(values[label], label).ravel() for label in self.offsets]

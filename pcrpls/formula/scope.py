@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,15 @@ import pandas as pd
 from pcrpls.arrays import Floats, row_blocks
 from pcrpls.data.columns import converted
 from pcrpls.data.table import DataTable, as_table
-from pcrpls.data.values import SECONDS_IN, Factor, Numbers, Value
+from pcrpls.data.values import (
+    SECONDS_IN,
+    Factor,
+    Numbers,
+    Value,
+    as_factor,
+    collation_key,
+    levels_meant,
+)
 from pcrpls.errors import PcrplsError, did_you_mean, quoted
 from pcrpls.formula.functions.arguments import RValue, UnusableError
 
@@ -37,7 +45,10 @@ class Kind:
             value.kind, value.labels, value.values.shape[1] if value.values.ndim == 2 else None
         )
 
-    def imposed(self, value: Value, name: str, index: pd.Index) -> Value:
+    def imposed(
+        self, value: Value, name: str, index: pd.Index, levels: Sequence[str] = ()
+    ) -> Value:
+        """New values as this kind. Numbers stand for those of the `levels` that spell them."""
         if self.name == "any":
             return _undated(value, name)
         is_block = isinstance(value, Numbers) and value.values.ndim == 2
@@ -48,6 +59,10 @@ class Kind:
                 f"column {name!r} held dates in training, but holds numbers in the new data, "
                 "which could count from any day. Give dates, such as 2024-01-31."
             )
+        if levels and isinstance(value, Numbers):
+            value = as_factor(value)
+            value = replace(value, levels=tuple(levels_meant(value.levels, levels, name)))
+            value = value.with_levels(sorted(set(value.levels), key=collation_key))
         value = converted(value, self.name, name, index)
         if isinstance(value, Factor) and self.labels is not None:
             return value.with_levels(list(dict.fromkeys(self.labels + value.used_levels)))
@@ -97,6 +112,7 @@ class Scope:
     learning: bool = True
     functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
     read: dict[str, Value] = field(default_factory=dict)
+    levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
     def column(self, name: str) -> Value | None:
         """The column or block of that name. In training, `env` may supply one too."""
@@ -112,7 +128,8 @@ class Scope:
             if self.learning:
                 self.kinds[name] = Kind.of(value)
             else:
-                value = self.kinds.get(name, Kind("number")).imposed(value, name, self.table.index)
+                kind = self.kinds.get(name, Kind("number"))
+                value = kind.imposed(value, name, self.table.index, self.levels.get(name, ()))
             self.read[name] = value
         return self.read[name]
 

@@ -128,7 +128,16 @@ class PartitionedLearner(Learner):
             self.selection.reader.kinds,
             [self.selection.variables[label] for label in labels],
         )
-        if all(isinstance(node, Name) and kinds[node.name].name == "number" for node in nodes):
+        # Only rows show the width of a column of lists.
+        plain = self.scope.table.plain
+        names = [node.name for node in nodes if isinstance(node, Name)]
+        if len(names) == len(nodes) and all(
+            kinds[name].name == "number"
+            and (
+                not kinds[name].width or plain.issuperset(self.scope.table.members(name) or [name])
+            )
+            for name in names
+        ):
             empty = self.selection.reader.interpreter(self.scope.table.frame)
             return {
                 label: empty.column(n, label)[0] for label, n in zip(labels, nodes, strict=True)

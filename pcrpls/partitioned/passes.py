@@ -29,12 +29,21 @@ def over_partitions(
 
     leaf = dask.delayed(partial(_unless_empty, summarise), name="summarise")
     branch = dask.delayed(partial(_merged, merge), name="merge")
-    level = leaves = [leaf(part, number) for number, part in enumerate(data.to_delayed())]
+    level = leaves = [leaf(part, number) for number, part in enumerate(_partitions(data))]
     while len(level) > 1:
         level = [branch(*level[k : k + _BRANCHES]) for k in range(0, len(level), _BRANCHES)]
     with Progress(task, len(leaves)) as progress:
         total: T | None = _computed(level[0], leaves, progress)
     return total
+
+
+def _partitions(data: Any) -> Any:
+    """Dask's optimiser is what leaves unused columns on disk, so it is tried first."""
+    try:
+        return data.to_delayed()
+    except (KeyError, ValueError):
+        # It fails on a selection of columns from what `categorize` returns.
+        return data.to_delayed(optimize_graph=False)
 
 
 def _unless_empty(

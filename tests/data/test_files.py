@@ -9,6 +9,7 @@ from hypothesis import given, strategies as st
 from pandas.testing import assert_frame_equal
 
 from pcrpls import PcrplsError, PcrplsWarning, datasets, read_table
+from pcrpls.data.options import ReadOptions
 from pcrpls.data.text.delimited import read_delimited
 
 CLEAN = pd.DataFrame(
@@ -55,8 +56,8 @@ SAVED_AS = {
 }
 
 
-def read(text, sep=None, decimal=None):
-    return read_delimited(text.encode(), sep, decimal, "UTF-8")
+def read(text, **options):
+    return read_delimited(text, ReadOptions.checked(**options))
 
 
 def workbook(path, **sheets):

@@ -35,6 +35,30 @@ bytes <- as.raw(1:3)
 save(shapes, tibble, with_list, rows_kept, no_rows, plain_matrix, oliveoil, compiled, bytes,
      file = file("workspace.RData"))
 
+cal <- list(y = 1:6 / 2, X = matrix(sin(1:12), 6))
+named <- list(class = factor(c("u", "v")), none = NULL,
+              NIR = matrix(1:4 / 2, 2, dimnames = list(c("r", "s"), c("900", "902"))))
+uneven <- list(X = cal$X, axis = c(900, 902), more = list(`the frame` = tibble, 1:3))
+crossed <- list(y = c(s = 1, r = 2), NIR = named$NIR)
+save(cal, file = file("one_list.RData"))
+saveRDS(uneven, file("uneven.rds"))
+save(cal, named, uneven, crossed, tibble, file = file("lists.RData"))
+
+euro <- c("5 \x80", "\x93caf\xe9\x94\x81")
+Encoding(euro) <- "latin1"
+survey <- data.frame(euro = c(euro, "a"))
+survey$code <- haven::labelled_spss(c(1, 99, 2), c(refused = 99), na_values = 99)
+survey$range <- haven::labelled_spss(c(97L, 3L, 90L), na_range = c(90, Inf))
+survey$text <- haven::labelled_spss(c("a", "b", "x"), na_values = "x")
+survey$kept <- haven::labelled(c(1, 99, 2), c(refused = 99))
+saveRDS(survey, file("survey.rds"))
+
+# Byte code may hold a whole function as a constant, as the methods of a Reference Class do.
+inner <- compiler::cmpfun(function(x) x + 1)
+outer <- compiler::cmpfun(eval(bquote(function(x) .(inner)(x))))
+save(outer, tibble, file = file("nested_code.RData"))
+save(outer, tibble, file = file("nested_code_ascii.RData"), ascii = TRUE, compress = TRUE)
+
 # R keeps these in compact forms. Reading them would expand them, so each use makes them anew.
 compact <- function() list(
   falling = 5:1, real = as.numeric(2:4), sorted = sort(c(2.5, 1)),
@@ -60,5 +84,6 @@ saveRDS(reformulate(paste0("x", 1:3000), "y"), file("long_formula.rds"), compres
 
 write_reference("r_files", list(
   compact = compact()[c("from_integers", "from_doubles")],
+  declared_missing = lapply(survey[c("code", "range", "text", "kept")], is.na),
   mvr_coefficients = fit$coefficients[, 1, ], spline_df = spline$df
-), c("pls", "MASS"))
+), c("pls", "MASS", "haven"))

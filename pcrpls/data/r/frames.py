@@ -99,6 +99,8 @@ def _plain(array: NDArray[Any], vector: RVector) -> list[Any]:
 
 def _column(values: NDArray[Any], vector: RVector) -> Any:
     classes = vector.classes
+    if "haven_labelled_spss" in classes or "labelled_spss" in classes:
+        values = _without_missing_codes(values, vector)
     if "factor" in classes:
         levels = ["NA" if level is None else level for level in vector.strings("levels")]
         codes = np.ma.filled(values, 0) - 1
@@ -117,6 +119,17 @@ def _column(values: NDArray[Any], vector: RVector) -> Any:
         data = data.astype(np.int64)
         return pd.arrays.IntegerArray(data, missing) if missing.any() else data
     return pd.arrays.BooleanArray(data, missing) if missing.any() else data
+
+
+def _without_missing_codes(values: NDArray[Any], vector: RVector) -> NDArray[Any]:
+    """SPSS declares some codes, such as 99, to be missing values."""
+    data = np.ma.getdata(values)
+    declared = pd.Series(data).isin(vector.strings("na_values")).to_numpy()
+    if limits := vector.strings("na_range"):
+        declared = declared | pd.Series(data).between(*limits).to_numpy()
+    if data.dtype.kind in "fO":
+        return np.where(declared, np.nan if data.dtype.kind == "f" else np.array(None), data)
+    return np.ma.masked_where(declared, values)
 
 
 def _times(values: NDArray[Any], seconds_each: int, zone: str) -> pd.DatetimeIndex:

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
-from pcrpls.data.compression import unpacked
 from pcrpls.data.paths import local_path, naming, read_bytes, written_whole
 from pcrpls.data.r.values import RValue
 from pcrpls.errors import PcrplsError
@@ -30,7 +29,7 @@ def read_objects(path: str | os.PathLike[str], encoding: str | None = None) -> d
     file = local_path(path)
     data = read_bytes(file)
     with naming(file), deep_recursion():
-        return objects_in(unpacked(data), file.stem, encoding)
+        return objects_in(data, file.stem, encoding)
 
 
 def write_objects(objects: Mapping[str, RValue], path: str | os.PathLike[str]) -> None:

@@ -61,9 +61,14 @@ class _RParser(ParserXDR):
         references = [] if reference_list is None else reference_list
         # Within byte code, the type may have been read already and no flags follow.
         flagged = info_int not in {2, 6, 21, 239, 240, 243, 244}
-        code = self.data[self.file.tell() + 3] if flagged else None
-        if code not in {_RAW, _PACKAGE, _BASE_NAMESPACE, _UNBOUND}:
+        if not flagged:
             return ParserXDR.parse_R_object(self, references, bytecode_rep_list, info_int)
+        if self.file.tell() + 4 > len(self.data):
+            raise EOFError
+        code = self.data[self.file.tell() + 3]
+        if code not in {_RAW, _PACKAGE, _BASE_NAMESPACE, _UNBOUND}:
+            # An object with flags is written as it is anywhere else, even within byte code.
+            return ParserXDR.parse_R_object(self, references)
         flags = self.parse_int()
         if code == _RAW:
             info = parse_r_object_info(flags)

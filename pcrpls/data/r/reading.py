@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rdata.parser import CharFlags, RObject, RObjectType as Type
 
-from pcrpls.data.compression import MOST_BYTES
+from pcrpls.data.compression import MOST_BYTES, unpacked
 from pcrpls.data.r.parser import parse
 from pcrpls.data.r.values import (
     RCall,
@@ -35,6 +35,8 @@ _OPAQUE = {
     Type.EXTPTR: "external pointer",
     Type.S4: "S4 object",
 }
+# By latin1 R means Windows' CP1252, which has signs such as the euro where latin1 has controls.
+_CP1252 = {code: bytes([code]).decode("cp1252", "ignore") or chr(code) for code in range(128, 160)}
 # rdata has no exception of its own: a damaged file fails wherever it happens to.
 _DAMAGE = (
     AssertionError,
@@ -47,7 +49,8 @@ _DAMAGE = (
 )
 
 
-def objects_in(data: bytes, stem: str, encoding: str | None) -> dict[str, RValue]:
+def objects_in(packed: bytes, stem: str, encoding: str | None) -> dict[str, RValue]:
+    data = unpacked(packed)
     try:
         tree, workspace = parse(data)
         # In the C locale R names ASCII, and passes UTF-8 through unmarked.
@@ -60,13 +63,16 @@ def objects_in(data: bytes, stem: str, encoding: str | None) -> dict[str, RValue
         return dict(reader.pairs(tree.object)) if workspace else {stem: reader.value(tree.object)}
     except PcrplsError:
         raise
-    except NotImplementedError as error:
+    except (*_DAMAGE, MemoryError, NotImplementedError) as error:
+        # A file that unpacked has passed its checksum, so it is as R wrote it.
+        is_whole = data is not packed
+        if isinstance(error, EOFError) and not is_whole:
+            raise PcrplsError("the file is cut short or damaged. Copy it again.") from error
         raise PcrplsError(
-            f"the file is damaged, or holds what cannot be read ({error}). "
+            f"the file {'' if is_whole else 'is cut short, or '}holds an object that only R can "
+            "read, such as a compiled function, a Reference Class object or a weak reference. "
             "In R, save the one object that you need with saveRDS()."
-        ) from None
-    except (*_DAMAGE, MemoryError) as error:
-        raise PcrplsError("the file is cut short or damaged. Copy it again.") from error
+        ) from error
 
 
 class _Reader:
@@ -140,13 +146,9 @@ class _Reader:
         if data.isascii():
             return data.decode("ascii")
         flags = char.info.gp
-        encoding = (
-            "UTF-8"
-            if flags & CharFlags.UTF8
-            else "latin1"
-            if flags & CharFlags.LATIN1
-            else self.encoding
-        )
+        if flags & CharFlags.LATIN1:
+            return data.decode("latin1").translate(_CP1252)
+        encoding = "UTF-8" if flags & CharFlags.UTF8 else self.encoding
         try:
             return data.decode(encoding)
         except (LookupError, UnicodeError):

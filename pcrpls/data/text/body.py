@@ -3,15 +3,21 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from itertools import zip_longest
+from typing import Any, TypeVar
 
 import pandas as pd
 
 from pcrpls.data.labels import column_names, row_index
-from pcrpls.data.text.cells import tidy, typed
-from pcrpls.data.text.header import Header, span
+from pcrpls.data.options import ReadOptions
+from pcrpls.data.text.cells import as_labels, as_levels, typed
+from pcrpls.data.text.header import Header, as_name
 from pcrpls.data.text.numerals import Notation
 from pcrpls.errors import PcrplsError, warn
+
+Cell = TypeVar("Cell")
 
 # How R, pandas and readr head a column of row names.
 _NO_NAME = {"", "Unnamed: 0", "...1"}
@@ -21,45 +27,103 @@ _TOTAL = re.compile(
 )
 
 
-def labelled(body: pd.DataFrame, header: Header, notation: Notation) -> pd.DataFrame:
-    """Name the columns, read those that are still text, and make row names the index."""
-    names = header.names[: span(header.names)]
+def labelled(
+    body: pd.DataFrame,
+    spelt: Callable[[list[int]], pd.DataFrame],
+    header: Header,
+    notation: Notation,
+    options: ReadOptions,
+) -> pd.DataFrame:
+    """Name the columns, read those that are still text, and make row names the index.
+
+    `spelt` gives some of the body's columns as the file spells them.
+    """
+    # The copy gathers the columns into one block of each type, which makes a wide table quick.
+    body = body.copy()
     used = [j for j, filled in enumerate(body.notna().any().tolist()) if filled]
-    # R's write.table gives the row names no cell in the header.
-    shifted = bool(names and used) and used[-1] == len(header.names) == len(names)
-    if shifted:
-        names = ["", *names]
-    kept = sorted({*used, *(j for j, name in enumerate(names) if name)})
-    names = [names[j] if j < len(names) else "" for j in kept]
-    body = _without_totals(body.reindex(columns=kept))
+    kept = sorted({*used, *(j for j, name in enumerate(header.names) if name)})
+    given = [header.names[j] if j < len(header.names) else "" for j in kept]
+    body = _without_totals(
+        body.reindex(columns=kept), options.levels.get(given[0], ()) if kept else ()
+    )
+    has_row_names = bool(header.names) and len(kept) > 1 and given[0] in _NO_NAME
+    first = int(has_row_names and options.index is not False)
+    names = [*given[:first], *column_names(given[first:])]
+    at = options.index_among(names)
+
+    labels = [j for j, name in enumerate(names) if j == at or name in options.levels]
+    present = [kept[j] for j in labels if kept[j] < len(header.names) or kept[j] in used]
+    texts = spelt(present).iloc[: len(body)] if present and len(body) else body[present]
     index: pd.Index[Any] = pd.RangeIndex(len(body))
-    if header.names and len(kept) > 1 and names[0] in _NO_NAME:
-        index, body, names = _row_names(body.iloc[:, 0], shifted), body.iloc[:, 1:], names[1:]
-    names = column_names(names)
-    body = body.set_axis(names, axis=1)
-    for name, dtype in zip(names, body.dtypes, strict=True):
-        if dtype.kind not in "if":
-            body[name] = typed(name, body[name], notation)
-    # The copy gathers the columns into one block of each type.
-    return body.set_axis(index).copy()
+    if at is not None:
+        index = pd.Index(as_labels(texts[kept[at]]), name=names[at] or None)
+    elif first:
+        index = _row_names(body[kept[0]], spelt, header.short)
+    for j, (column, name, dtype) in enumerate(zip(kept, names, body.dtypes, strict=True)):
+        if j < first or j == at:
+            continue
+        if name in options.levels:
+            body[column] = as_levels(name, texts[column], options.levels[name])
+        elif dtype.kind not in "ifb":
+            body[column] = typed(name, body[column], notation)
+    columns = [j for j in range(first, len(kept)) if j != at]
+    if len(columns) < len(kept):
+        body = body.iloc[:, columns]
+    return body.set_axis([names[j] for j in columns], axis=1).set_axis(index).copy()
 
 
-def _without_totals(body: pd.DataFrame) -> pd.DataFrame:
+def transposed(
+    header: Header,
+    rows: Sequence[Sequence[Cell]],
+    options: ReadOptions,
+    text_of: Callable[[Cell], str],
+) -> tuple[Header, list[list[Any]], ReadOptions]:
+    """The table turned, so that its first column is the header and its header the index."""
+    grid: list[Sequence[Any]] = [header.names, *rows] if header.names else list(rows)
+    turned = (list(column) for column in zip_longest(*grid, fillvalue=""))
+    first, *samples = [column for column in turned if any(map(text_of, column))]
+    names = [as_name(text_of(cell)) for cell in first]
+    if header.names and options.index != names[0]:
+        names[0] = ""
+        options = replace(options, index=0) if options.index is None else options
+    return Header(names, 0), samples, options
+
+
+def _without_totals(body: pd.DataFrame, levels: Collection[str]) -> pd.DataFrame:
     """A row of sums would be fitted as one more case, and a very large one."""
     while len(body) > 2 and len(body.columns) > 1:
         labels = body.iloc[:, 0]
         last = labels.iloc[-1]
         if not (isinstance(last, str) and _TOTAL.fullmatch(last) and (labels == last).sum() == 1):
             break
+        if last.strip() in levels:
+            break
         warn(f"the last row, {last.strip()!r}, is left out. If it is a case, give it another name.")
         body = body.iloc[:-1]
     return body
 
 
-def _row_names(column: pd.Series[Any], shifted: bool) -> pd.Index[Any]:
-    if shifted and (column.duplicated().any() or column.dtype.kind == "f"):
+def _row_names(
+    column: pd.Series[Any], spelt: Callable[[list[int]], pd.DataFrame], short: bool
+) -> pd.Index[Any]:
+    """A first column with no name. Whole numbers stay numbers, unless they are spelt as 007."""
+    if short and (column.duplicated().any() or column.dtype.kind == "f"):
         raise PcrplsError(
             "the rows have one cell more than the header has names, and their first cells are "
-            "not row names. Add the missing name, or check sep and decimal."
+            "not row names. Add the missing name, or check sep, decimal and skip."
         )
-    return row_index([tidy(name) if isinstance(name, str) else name for name in column.tolist()])
+    if column.dtype.kind == "f" and (column % 1 > 0).any():
+        warn(
+            "the first column has no name, so its numbers are taken as row names. "
+            "Give index=0 to confirm that, or index=False if they are data."
+        )
+    if column.dtype.kind not in "if":
+        return row_index(as_labels(column).tolist())
+    counts = pd.RangeIndex(len(column))
+    if column.dtype.kind == "i":
+        if (column == counts).all() or (column == counts + 1).all():
+            return counts
+        texts = as_labels(spelt([int(str(column.name))]).iloc[: len(column), 0])
+        if (texts != column.astype(str)).any():
+            return pd.Index(texts.tolist())
+    return pd.Index(column.tolist())

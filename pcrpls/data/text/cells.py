@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pcrpls.data.text import numerals
-from pcrpls.data.text.dates import as_dates
+from pcrpls.data.text.dates import as_dates, is_date, iso_dates
 from pcrpls.data.text.numerals import Notation
+from pcrpls.data.values import LOGICAL_SPELLINGS, label_of, levels_meant
 from pcrpls.errors import PcrplsError, warn
 
 # Missing in any column. "None", "null" and "Na" are not: they may be levels of a factor.
@@ -24,7 +26,7 @@ _GAPS = frozenset(
     {text.lower() for text in MISSING}
     | {".", "?", "none", "nat", "n.a.", "\\n", "#div/0!", "#value!", "#num!", "#ref!"}
 )
-_LOGICALS = {"true": True, "false": False, "t": True, "f": False}
+_SAMPLE = 200
 _WITH_SIGN = re.compile(r"[-(]?[$€£¥₩] ?-?[\d.,]+\)?|-?[\d.,]+\s?[-%$€£원]|\([\d.,]+\)")
 
 
@@ -44,8 +46,11 @@ def is_gap(text: str) -> bool:
 def typed(name: str, cells: pd.Series[Any], notation: Notation) -> pd.Series[Any]:
     """The column in the one type that all its cells allow. Each distinct cell is read once."""
     codes, distinct = pd.factorize(cells)
-    texts = pd.Series([tidy(text) for text in distinct], dtype=object)
-    values = _values(name, texts[[not is_gap(text) for text in texts]], notation, codes)
+    tidied = list(map(tidy, distinct.tolist()))
+    texts = pd.Series(tidied, dtype=object)
+    values = None
+    if not _are_words(tidied):
+        values = _values(name, texts[[not is_gap(text) for text in tidied]], notation, codes)
     if values is None:
         values = texts[~texts.isin(MISSING)]
         values = values.astype(float) if values.empty else values.infer_objects()
@@ -54,15 +59,44 @@ def typed(name: str, cells: pd.Series[Any], notation: Notation) -> pd.Series[Any
     return values.reindex(codes).set_axis(cells.index)
 
 
+def as_labels(cells: pd.Series[Any]) -> pd.Series[Any]:
+    """Each cell as it is spelt. Only an empty one is missing."""
+    texts = [tidy(c) if isinstance(c, str) else label_of(c) for c in cells.fillna("").tolist()]
+    return pd.Series([text or np.nan for text in texts], cells.index, object).infer_objects()
+
+
+def as_levels(name: str, cells: pd.Series[Any], levels: Sequence[str]) -> pd.Series[Any]:
+    """A column that a fit knew as labels. Even NA is a label, if it is one of the `levels`."""
+    known = dict.fromkeys(MISSING, np.nan) | {tidy(level): level for level in levels if level}
+    found: dict[Any, Any] = {}
+    for cell in set(cells.fillna("").tolist()):
+        if isinstance(cell, str):
+            found[cell] = known.get(tidy(cell), tidy(cell))
+        else:
+            (found[cell],) = levels_meant([label_of(cell)], levels, name)
+    return cells.fillna("").map(found)
+
+
+def _are_words(texts: Sequence[str]) -> bool:
+    """Whether a sample of many distinct texts, such as names, rules out any other type."""
+    if len(texts) < 10 * _SAMPLE:
+        return False
+    sample = texts[:: len(texts) // _SAMPLE]
+    values = [numerals.is_number(t) or _WITH_SIGN.fullmatch(t) or is_date(t) for t in sample]
+    return not any(values)
+
+
 def _values(
     name: str, texts: pd.Series[str], notation: Notation, codes: NDArray[np.intp]
 ) -> pd.Series[Any] | None:
     if texts.empty:
         return None
+    if (dates := iso_dates(texts)) is not None:
+        return dates
     lowered = set(texts.str.lower())
     # A column of nothing but F is more likely a sex than a logical.
-    if lowered <= _LOGICALS.keys() and lowered not in ({"f"}, {"t"}):
-        return texts.str.lower().map(_LOGICALS).astype(bool)
+    if lowered <= LOGICAL_SPELLINGS.keys() and lowered not in ({"f"}, {"t"}):
+        return texts.str.lower().map(LOGICAL_SPELLINGS).astype(bool)
     numeric = np.array([numerals.is_number(text) for text in texts.tolist()])
     if numeric.all():
         return _numbers(name, texts, notation)

@@ -10,7 +10,7 @@ from typing import Self
 _GAPS = " '\u2019\u00a0\u202f\u2009"
 # The typographic minus, and the full-width forms of East Asian keyboards.
 _TO_ASCII = {0x2212: "-"} | {0xFEE0 + ord(c): c for c in "0123456789+-.,"}
-_CELLS_SAMPLED = 20_000
+_CELLS_SAMPLED, _CELLS_JUDGED = 50_000, 2_000
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
@@ -37,7 +37,8 @@ def marks_for(text: str) -> list[str]:
 
 
 def is_number(text: str) -> bool:
-    return bool(marks_for(text))
+    text = _in_ascii(text)
+    return bool(_PATTERNS["."].fullmatch(text) or _PATTERNS[","].fullmatch(text))
 
 
 def plain(text: str, mark: str) -> str:
@@ -76,7 +77,9 @@ class Notation:
         """The user's choice, or else what a file's first cells show."""
         if decimal:
             return cls(decimal, True, semicolons)
-        found = telling(islice(cells, _CELLS_SAMPLED))
+        sample = list(map(_in_ascii, islice(cells, _CELLS_SAMPLED)))
+        marked = (islice((c for c in sample if mark in c), _CELLS_JUDGED) for mark in ".,")
+        found = telling(cell for cells in marked for cell in cells)
         if len(found) != 1:
             return cls(None, False, semicolons)
         ((mark, texts),) = found.items()

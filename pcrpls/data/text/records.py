@@ -2,21 +2,23 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import takewhile
 from typing import NamedTuple
 
+from pcrpls.data.options import SPACES
 from pcrpls.data.text.cells import is_gap
-from pcrpls.data.text.header import usual
 from pcrpls.data.text.numerals import is_number
+from pcrpls.data.text.shape import HEAD_ROWS, commonest, surely_data
 from pcrpls.errors import PcrplsError
 
-SPACES = " "
 _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 # A separator that no text holds, for a file of one column.
 _NONE = "\x1f"
 _ROWS_JUDGED, _CELLS_JUDGED = 50, 50
+# Of long rows, fewer are needed to judge a file by.
+_HEAD_CHARACTERS, _LONG_ROW = 100_000, 4_000
 
 
 class TextRow(NamedTuple):
@@ -26,6 +28,49 @@ class TextRow(NamedTuple):
     text: str
     size: int
     follows_gap: bool
+
+
+def lines_of(text: str) -> Iterator[str]:
+    """The lines, one at a time, of a text that ends in a newline."""
+    start = 0
+    while end := text.find("\n", start) + 1:
+        yield text[start:end]
+        start = end
+
+
+def head_of(records: Iterable[TextRow]) -> list[TextRow]:
+    """The first rows, from which the layout is judged."""
+    head, characters = [], 0
+    for record in records:
+        head.append(record)
+        characters += min(len(record.text), _LONG_ROW)
+        if len(head) == HEAD_ROWS or characters >= _HEAD_CHARACTERS:
+            break
+    return head
+
+
+def with_doubled_quotes(text: str, sep: str | None) -> str:
+    """R's write.table puts a backslash before a quote in a cell, where CSV doubles the quote.
+
+    A cell of CSV may end in a backslash, so R's rule holds only if it accounts for every quote.
+    """
+    if "\\" not in text or '\\"' not in text:
+        return text
+    edges = re.escape(sep or "".join(_SEPARATORS))
+    cell = rf'(?<![^\s{edges}])"(?:\\"|[^"])*+"(?![^\s{edges}])'
+    return text if '"' in re.sub(cell, "", text) else text.replace('\\"', '""')
+
+
+def are_even(text: str, sep: str, size: int) -> bool:
+    """Whether every line is a row of `size` cells and none is empty, without a loop over lines."""
+    if sep == SPACES or re.search(rf'\n[ \t\xa0"{re.escape(sep)}]*\n', "\n" + text):
+        return False
+    others = bytes(set(range(256)) - set(f'\n"{sep}'.encode()))
+    outline = text.encode(errors="replace").translate(None, others).replace(b'""', b"")
+    if b'"' in outline:
+        outline = re.sub(b'"[^"\n]*"', b"", outline)
+    row = f"{sep * (size - 1)}\n".encode()
+    return outline == row * (len(outline) // len(row))
 
 
 def records_of(lines: Iterable[str], sep: str) -> Iterator[TextRow]:
@@ -72,11 +117,19 @@ def cells_of(text: str, sep: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def find_separator(lines: Sequence[str], decimal: str | None) -> str:
-    scores = {sep: score for sep in _SEPARATORS if (score := _score(lines, sep))}
+def find_separator(text: str, decimal: str | None) -> str:
+    """The separator that leaves whole cells in even rows, where the file surely has data."""
+    lines = (TextRow(k, line, 1, False) for k, line in enumerate(lines_of(text), 1))
+    head = head_of(line for line in lines if line.text.strip(' \n"' + "".join(_SEPARATORS)))
+    if not head:
+        return _NONE
+    data = head[surely_data([re.split(r'[\s;|,"]+', line.text[-80:]) for line in head])]
+    wanted = range(data[0].line, data[:_ROWS_JUDGED][-1].line + 1)
+    present = [sep for sep in _SEPARATORS if any(sep in line.text for line in head)]
+    scores = {sep: score for sep in present if (score := _score(text, sep, wanted))}
     sep = max(scores, key=lambda sep: scores[sep], default=_NONE)
     if sep in {",", SPACES}:
-        name, *rest = (r.text.strip() for r in islice(records_of(lines, sep), _ROWS_JUDGED))
+        name, *rest = (line.text.strip() for line in head)
         if rest and sep not in name and all(is_number(text) or is_gap(text) for text in rest):
             if decimal:
                 return _NONE
@@ -87,22 +140,21 @@ def find_separator(lines: Sequence[str], decimal: str | None) -> str:
     return sep
 
 
-def _score(lines: Sequence[str], sep: str) -> tuple[float, int] | None:
-    """How well the separator leaves whole cells in even rows; then, how many rows are even."""
-    rows: list[list[str]] = []
+def _score(text: str, sep: str, wanted: range) -> tuple[float, int] | None:
+    """How well the separator parts the `wanted` lines; then, how many rows are even."""
+    records: list[TextRow] = []
     # An unclosed quote is reported later, when the file is read.
     with suppress(PcrplsError):
-        for record in islice(records_of(lines, sep), _ROWS_JUDGED):
-            rows.append(cells_of(record.text, sep))
-    if not rows or (size := usual([len(row) for row in rows])) < 2:
+        records += takewhile(lambda r: r.line < wanted.stop, records_of(lines_of(text), sep))
+    data = [record for record in records if record.line in wanted] or records
+    if not data or (size := commonest(record.size for record in data)) < 2:
         return None
-    later = rows[len(rows) // 3 :]
-    even = [row for row in later if len(row) == size]
-    cells = [cell for row in even[-10:] for cell in row[:_CELLS_JUDGED] if cell]
-    if sep == SPACES and len(rows[0]) != size and not any(map(is_number, cells)):
+    even = [record for record in data if record.size == size]
+    cells = [c for r in even[-10:] for c in cells_of(r.text, sep)[:_CELLS_JUDGED] if c]
+    if sep == SPACES and records[0].size != size and not any(map(is_number, cells)):
         return None
     whole = 1 - sum(map(_is_run_together, cells)) / max(len(cells), 1)
-    return whole**2 * len(even) / len(later), sum(len(row) == size for row in rows)
+    return whole**2 * len(even) / len(data), sum(record.size == size for record in records)
 
 
 def _is_run_together(cell: str) -> bool:

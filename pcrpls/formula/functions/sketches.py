@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -55,7 +57,7 @@ class Distinct:
 
 
 def merged_levels(a: tuple[str, ...], b: tuple[str, ...], kind: str) -> tuple[str, ...]:
-    """The order that the partitions share, or else that of R's `factor`."""
+    """The order that the partitions share, or that pandas would give the whole column."""
     if a == b:
         return a
     if kind == "ordered":
@@ -63,8 +65,12 @@ def merged_levels(a: tuple[str, ...], b: tuple[str, ...], kind: str) -> tuple[st
             "an ordered column has other categories in each partition. Give them all, with "
             "data[column].astype(pandas.CategoricalDtype([...], ordered=True))."
         )
-    if kind == "factor" and all(level.removeprefix("-").isdecimal() for level in a + b):
-        return tuple(sorted({*a, *b}, key=int))
+    # pandas sorts categories as numbers, or else by code point, so that B comes before a.
+    keys: list[Callable[[str], Any]] = [float, str] if kind == "factor" else []
+    for key in keys:
+        with suppress(ValueError):
+            if all(list(levels) == sorted(levels, key=key) for levels in (a, b)):
+                return tuple(sorted(sorted({*a, *b}), key=key))
     return tuple(sorted({*a, *b}, key=collation_key))
 
 
