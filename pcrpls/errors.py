@@ -7,6 +7,8 @@ import warnings
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+import numpy as np
+
 
 class PcrplsError(ValueError):
     """The base of every error that bad input causes.
@@ -88,3 +90,18 @@ def whole_number(keyword: str, value: object, least: int = 0) -> int:
         if number.is_integer() and number >= least:
             return int(number)
     raise PcrplsError(f"{keyword} must be a whole number of {least} or more, not {value!r}.")
+
+
+def significance_level(alpha: object) -> float:
+    if not isinstance(alpha, numbers.Real) or not 0 < float(alpha) < 1:
+        raise PcrplsError(f"alpha must lie between 0 and 1, not {alpha!r}.")
+    return float(alpha)
+
+
+def flag(keyword: str, value: object, default: bool = False) -> bool:
+    """`value` as a bool, or the default if it is None."""
+    if value is None:
+        return default
+    if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
+        raise PcrplsError(f"{keyword} must be True or False, not {value!r}.")
+    return bool(value)

@@ -14,9 +14,10 @@ from numpy.typing import ArrayLike
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, one_of, warn
 from pcrpls.linalg.sample import Sample
-from pcrpls.models.components import pcr, plsr
-from pcrpls.models.continuum import continuum
-from pcrpls.models.smooth_spline import smooth_spline
+from pcrpls.models.components.model import pcr, plsr
+from pcrpls.models.continuum.model import continuum
+from pcrpls.models.smoothing.spline import smooth_spline
+from pcrpls.results.base import state_of
 
 try:
     from sklearn.base import (
@@ -315,7 +316,7 @@ class SmoothSplineRegressor(_Regressor):
         weights = _weights(sample_weight, len(rows["y"]))
         fit = smooth_spline("y ~ X", rows, weights=weights, **self.get_params())
         self.df_, self.lam_, self.spar_ = fit.df, fit.lam, fit.spar
-        self._curve = fit._smooth.curve
+        self._curve = state_of(fit).smooth.curve
         return self
 
     def predict(self, X: ArrayLike) -> Floats:

@@ -4,25 +4,17 @@ from __future__ import annotations
 
 import argparse
 import inspect
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import Any, get_args, get_type_hints
 
+from numpy.typing import ArrayLike
+
 import pcrpls
 from pcrpls.cli import commands
-
-MODELS: list[Callable[..., Any]] = [
-    pcrpls.pcr,
-    pcrpls.plsr,
-    pcrpls.cppls,
-    pcrpls.continuum,
-    pcrpls.ols,
-    pcrpls.ridge,
-    pcrpls.lasso,
-    pcrpls.subsets,
-    pcrpls.smooth_spline,
-    pcrpls.glm,
-]
+from pcrpls.models.base import keywords_of
+from pcrpls.registry import all_models
 
 
 def numbers(text: str) -> list[float]:
@@ -33,47 +25,17 @@ def count_or_column(text: str) -> int | str:
     return int(text) if text.removeprefix("-").isdecimal() else text
 
 
-_FLAG: dict[str, Any] = {"action": argparse.BooleanOptionalAction}
-_COUNT: dict[str, Any] = {"type": int, "metavar": "N"}
 _NUMBER: dict[str, Any] = {"type": float, "metavar": "X"}
-_PATH: dict[str, Any] = {"type": numbers, "nargs": "+", "metavar": "X"}
-_COLUMN: dict[str, Any] = {"metavar": "COLUMN"}
-_EITHER: dict[str, Any] = {"type": count_or_column, "metavar": "N|COLUMN"}
-_NAME: dict[str, Any] = {"metavar": "NAME"}
-
-KEYWORDS: dict[str, tuple[dict[str, Any], str]] = {
-    "ncomp": (_COUNT, "the number of components"),
-    "method": (_NAME, "R's name for the algorithm, such as simpls or nipals"),
-    "y_add": ({"metavar": "TERMS"}, "additional responses"),
-    "lower": (_NUMBER, "the least power"),
-    "upper": (_NUMBER, "the greatest power"),
-    "gamma": (_PATH, "0 is least squares, 1 is PLS and inf is PCR"),
-    "delta": (_PATH, "the ridge constant of the one-factor form"),
-    "lam": (_PATH, "the penalty"),
-    "df": (_PATH, "the effective degrees of freedom"),
-    "fraction": (_PATH, "the L1 norm, as a share of that at the end of the path"),
-    "convention": (_NAME, "textbook or glmnet"),
-    "size": (_COUNT, "the number of columns"),
-    "search": (_NAME, "exhaustive, forward or backward"),
-    "spar": (_NUMBER, "R's smoothing parameter"),
-    "criterion": (_NAME, "gcv, loo or loo-ties"),
-    "all_knots": (_FLAG, "put a knot at every distinct x"),
-    "nknots": (_COUNT, "the number of knots"),
-    "family": (_NAME, "binomial, poisson, gaussian or Gamma"),
-    "link": (_NAME, "R's name for the link, such as probit"),
-    "scale": (_FLAG, "divide each predictor by its standard deviation"),
-    "center": (_FLAG, "centre X and y, and fit an intercept"),
-    "validation": ({"metavar": "CV|LOO"}, "cross-validate by segments, or row by row"),
-    "segments": (_EITHER, "how many segments (10), or a column of fold labels"),
-    "segment_type": (_NAME, "random, consecutive or interleaved"),
-    "stratify": (_COLUMN, "give each of its labels a share of every segment"),
-    "replicates": (_EITHER, "rows that are left out together"),
-    "seed": (_COUNT, "as R's set.seed (1)"),
-    "subset": ({"metavar": "CONDITION"}, "the rows to use, such as 'age > 30'"),
-    "weights": (_COLUMN, "precision weights"),
-    "na_action": (_NAME, "omit, exclude or fail"),
-}
-
+# A keyword's option is read in the first of these ways whose types are all in its annotation.
+_READ_AS: list[tuple[set[Any], dict[str, Any]]] = [
+    (set(get_args(ArrayLike)), {"type": numbers, "nargs": "+", "metavar": "X"}),
+    ({bool}, {"action": argparse.BooleanOptionalAction}),
+    ({int, str}, {"type": count_or_column, "metavar": "N|COLUMN"}),
+    ({int}, {"type": int, "metavar": "N"}),
+    ({float}, _NUMBER),
+    ({list[str]}, {"nargs": "+", "metavar": "NAME"}),
+    (set(), {"metavar": "TEXT"}),
+]
 _DATA = "a file, a bundled data set, or a folder or quoted pattern of Parquet or CSV files"
 
 
@@ -92,7 +54,7 @@ def parser() -> argparse.ArgumentParser:
         added.set_defaults(run=run)
         return added
 
-    for model in MODELS:
+    for model in all_models().values():
         _fitting(
             command(model.__name__.replace("_", "-"), partial(commands.fit, model), model), model
         )
@@ -101,22 +63,29 @@ def parser() -> argparse.ArgumentParser:
     return main
 
 
-def keywords_of(model: Callable[..., Any]) -> list[str]:
-    """A model function's own keywords, and then the shared ones."""
-    hints = get_type_hints(model)
-    shared = get_args(hints.pop("options"))[0].__annotations__
-    return [name for name in [*hints, *shared] if name not in {"formula", "data", "env", "return"}]
+def _purposes(model: Callable[..., Any]) -> dict[str, str]:
+    """For each keyword, its choices and its first sentence in the function's docstring."""
+    entries = re.findall(r"^(\w[\w, ]*) : (\{.*\})?.*\n((?:    .*\n)+)", model.__doc__ or "", re.M)
+    return {
+        name: re.sub('[`"]', "", f"{choices} {' '.join(text.split()).split('. ')[0]}").replace(
+            "%", "%%"
+        )
+        for names, choices, text in entries
+        for name in names.split(", ")
+    }
 
 
 def _fitting(command: argparse.ArgumentParser, model: Callable[..., Any]) -> None:
     command.add_argument("formula", metavar="FORMULA", help='such as "y ~ ."')
     command.add_argument("data", metavar="DATA", help=_DATA)
     fitting, keywords = command.add_argument_group("the fit"), keywords_of(model)
-    for name in keywords:
-        settings, purpose = KEYWORDS[name]
-        option = f"--{name.replace('_', '-')}"
+    purposes = _purposes(model)
+    for name in (name for name in keywords if name != "env"):
+        types = set(get_args(keywords[name]) or [keywords[name]])
+        settings = next(settings for needed, settings in _READ_AS if needed <= types)
+        option, purpose = f"--{name.replace('_', '-')}", purposes.get(name)
         fitting.add_argument(option, help=purpose, default=argparse.SUPPRESS, **settings)
-    if "validation" in keywords:
+    if "scale" in keywords or hasattr(get_type_hints(model)["return"], "select"):
         fitting.add_argument("--select", metavar="RULE", help="min, onesigma, one-se, bic, ...")
     output = command.add_argument_group("output")
     _format(output)

@@ -20,7 +20,7 @@ from pcrpls.data.table import is_partitioned
 from pcrpls.errors import PcrplsError, did_you_mean, warn
 from pcrpls.partitioned.files import is_among, names_several, read_partitioned
 from pcrpls.results.base import Results
-from pcrpls.tables.summary import csv_text
+from pcrpls.tables.frames import csv_text
 
 _READING = "sep", "decimal", "encoding", "sheet", "scheduler"
 

@@ -32,6 +32,8 @@ class ModelCall:
 
 
 PER_ROW = "<one for each row>"
+# This keyword marks the call of a fit that was read from an R object.
+FROM_R = "read_from_r"
 
 
 @dataclass(frozen=True)

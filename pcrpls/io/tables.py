@@ -13,6 +13,7 @@ from pcrpls.data.paths import local_path, naming
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.design import Design
 from pcrpls.formula.known_columns import as_known, expecting
+from pcrpls.results.base import state_of
 
 
 def read_table(
@@ -106,4 +107,4 @@ def design_of(fit: Any) -> Design:
 
     if not isinstance(fit, Results):
         raise PcrplsError(f"like must be a fit, such as plsr returns, not a {type(fit).__name__}.")
-    return fit._source.design
+    return state_of(fit).design

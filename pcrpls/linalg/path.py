@@ -66,7 +66,7 @@ class CoefPath:
         """The path cut down to one of its points."""
         return replace(self, coef=self.coef[position : position + 1])
 
-    def predict(self, x: Floats) -> Floats:
+    def predict(self, x: Floats, offset: Floats | None = None) -> Floats:
         """Predictions (rows, points, responses)."""
         slopes = self.flat
         change = np.empty((len(x), slopes.shape[1]))
@@ -75,7 +75,7 @@ class CoefPath:
             np.matmul(x[rows] - self.x_mean, slopes, out=change[rows])
         predictions = change.reshape(len(x), len(self), len(self.y_mean))
         predictions += self.value_at(self.x_mean)
-        return predictions
+        return predictions if offset is None else predictions + offset[:, None, None]
 
     def residual_combinations(self, origin: Floats) -> Floats:
         """The combinations of [1, X - origin, Y - origin] that are this path's residuals."""

@@ -22,13 +22,15 @@ class Scaling:
 class Sample:
     """Predictors (n, p), responses (n, q) and a weight for each row.
 
-    `extra` carries further columns that one method needs row by row.
+    `extra` carries further columns that one method needs row by row. A linear method has
+    its `offset` taken from `y` already.
     """
 
     x: Floats
     y: Floats
     weights: Floats
     extra: Floats | None = None
+    offset: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.x)
@@ -73,8 +75,8 @@ class Sample:
         return sum(parts, np.zeros(p)) / self.nobs
 
     def take(self, rows: Ints) -> Sample:
-        extra = None if self.extra is None else self.extra[rows]
-        return Sample(self.x[rows], self.y[rows], self.weights[rows], extra)
+        extra, offset = (None if v is None else v[rows] for v in (self.extra, self.offset))
+        return Sample(self.x[rows], self.y[rows], self.weights[rows], extra, offset)
 
     def augmented(self, rows: Ints | slice) -> Floats:
         """These rows of [1, X, Y], less the origin and times the root of their weights."""

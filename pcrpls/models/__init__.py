@@ -1,1 +1,1 @@
-"""The classes and functions that users call."""
+"""The functions and classes that users call, in a folder for each family."""

@@ -1,22 +1,19 @@
-"""What every model class shares: the formula, the data, and the record of the call."""
+"""What makes a function a model: its registration, its shared keywords and its class form."""
 
 from __future__ import annotations
 
+import functools
 import inspect
-import numbers
-import textwrap
-from collections.abc import Callable, Collection, Mapping
-from typing import Any, ClassVar, TypedDict, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, Concatenate, ParamSpec, TypedDict, TypeVar, get_args, get_type_hints
 
-import numpy as np
+from pcrpls.errors import did_you_mean, one_of
+from pcrpls.registry import MODELS
 
-from pcrpls.errors import one_of
-from pcrpls.formula.build import build_frame
-from pcrpls.formula.source import PER_ROW, ModelCall, Source
-from pcrpls.resampling.rrandom import RRandom
+Keywords = ParamSpec("Keywords")
+Fit = TypeVar("Fit")
 
-Documented = TypeVar("Documented", bound=Callable[..., Any])
-
+NA_ACTIONS = "omit", "exclude", "fail"
 DATA_PARAMETERS = """\
 formula : str
     An R formula, such as ``"y ~ ."`` or ``"cbind(a, b) ~ log(x) + group"``.
@@ -41,24 +38,44 @@ class DataOptions(TypedDict, total=False):
     env: Mapping[str, Any] | None
 
 
-def documented(**parameters: str) -> Callable[[Documented], Documented]:
-    """Fill a docstring's `{data}` line, and its other `{name}` lines, with shared parameters."""
+def keywords_of(function: Callable[..., Any]) -> dict[str, Any]:
+    """The types of a model function's own keywords, and then those of the shared ones."""
+    hints = get_type_hints(function)
+    shared = get_type_hints(get_args(hints.pop("options"))[0])
+    return {k: v for k, v in (hints | shared).items() if k not in {"formula", "data", "return"}}
 
-    def fill(target: Documented) -> Documented:
-        text = inspect.cleandoc(target.__doc__ or "")
+
+def model(**parameters: str) -> Callable[[Callable[Keywords, Fit]], Callable[Keywords, Fit]]:
+    """Register a model function, which gives it a command and a place in the archive.
+
+    The `{data}` line of its docstring, and any other `{name}` line, get shared `parameters`.
+    """
+
+    def register(function: Callable[Keywords, Fit]) -> Callable[Keywords, Fit]:
+        known = functools.cache(lambda: ["formula", "data", *keywords_of(function)])
+
+        @functools.wraps(function)
+        def checked(*arguments: Keywords.args, **keywords: Keywords.kwargs) -> Fit:
+            for name in keywords.keys() - known():
+                hint = did_you_mean(name, known()[2:])
+                raise TypeError(f"{function.__name__}() has no keyword {name!r}.{hint}")
+            return function(*arguments, **keywords)
+
+        checked.__doc__ = inspect.getdoc(function) or ""
         for name, block in {"data": DATA_PARAMETERS, **parameters}.items():
-            text = text.replace(f"{{{name}}}", textwrap.dedent(block))
-        target.__doc__ = text
-        return target
+            checked.__doc__ = checked.__doc__.replace(f"{{{name}}}", block)
+        MODELS[function.__name__] = checked
+        return checked
 
-    return fill
+    return register
 
 
 class Model:
     """A formula and its data, ready for `fit`."""
 
-    _function: ClassVar[str]
-    fit: Callable[..., Any]
+    def __init_subclass__(cls) -> None:
+        section = f"Parameters\n----------\n{DATA_PARAMETERS}\n\nExamples\n"
+        cls.__doc__ = inspect.cleandoc(cls.__doc__ or "").replace("Examples\n", section)
 
     def __init__(
         self,
@@ -70,61 +87,33 @@ class Model:
         na_action: str = "omit",
         env: Mapping[str, Any] | None = None,
     ) -> None:
-        self._formula, self._data, self._env = formula, data, env
-        self._subset, self._weights = subset, weights
-        self._na_action = one_of("na_action", na_action, ["omit", "exclude", "fail"])
+        self._formula, self._data = formula, data
+        na_action = one_of("na_action", na_action, NA_ACTIONS)
+        self._options = {"subset": subset, "weights": weights, "na_action": na_action, "env": env}
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} model: {self._formula}>"
 
-    @classmethod
-    def _fitted(cls, formula: str, data: Any, **keywords: Any) -> Any:
-        """The function form: the class takes the data's keywords, and `fit` the rest."""
-        for_data = {
-            name: keywords.pop(name) for name in DataOptions.__annotations__ & keywords.keys()
-        }
-        return cls(formula, data, **for_data).fit(**keywords)
 
-    def _call(self, keywords: Mapping[str, object]) -> ModelCall:
-        """The record of a call to `fit` with these keywords. None means not given."""
-        for_data = {
-            name: value if value is None or isinstance(value, str) else PER_ROW
-            for name, value in [("subset", self._subset), ("weights", self._weights)]
-        }
-        for_data["na_action"] = None if self._na_action == "omit" else self._na_action
-        given = {
-            name: value for name, value in {**keywords, **for_data}.items() if value is not None
-        }
-        return ModelCall(self._function, self._formula, {k: _plain(k, v) for k, v in given.items()})
+def fit_method(
+    function: Callable[Concatenate[str, Any, Keywords], Fit], **defaults: object
+) -> Callable[Concatenate[Model, Keywords], Fit]:
+    """The `fit` of a model's class form. It takes the keywords that the class does not."""
+    call: Callable[..., Fit] = function
 
-    def _source(
-        self, keywords: Mapping[str, object], reserved: Collection[str] = (), **reading: Any
-    ) -> Source:
-        """Evaluate the formula on the data. `reserved` columns are left out of the dot."""
-        frame = build_frame(
-            self._formula,
-            self._data,
-            subset=self._subset,
-            weights=self._weights,
-            na_action=self._na_action,
-            env=self._env,
-            reserved=tuple(reserved),
-            **reading,
-        )
-        return Source.of(self._call(keywords), frame)
+    def fit(self: Model, /, *_: Keywords.args, **keywords: Keywords.kwargs) -> Fit:
+        for name in keywords.keys() & self._options:
+            raise TypeError(f"{name!r} defines the data: give it to the class, not to fit().")
+        return call(self._formula, self._data, *_, **(defaults | keywords), **self._options)
 
-
-def _plain(name: str, value: object) -> object:
-    """A keyword's value as plain data, which holds nothing of the user's rows."""
-    if isinstance(value, np.generic):
-        return value.item()
-    if isinstance(value, str | numbers.Real):
-        return value
-    if isinstance(value, RRandom):
-        return repr(value)
-    is_grid = name in {"lam", "df", "gamma", "delta", "fraction", "ncomp", "size"}
-    return (
-        np.asarray(list(value) if isinstance(value, range) else value).tolist()
-        if is_grid
-        else PER_ROW
-    )
+    signature = inspect.signature(function)
+    own = [
+        inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD),
+        *(
+            p.replace(default=defaults.get(p.name, p.default))
+            for p in [*signature.parameters.values()][2:]
+        ),
+    ]
+    vars(fit).update(__signature__=signature.replace(parameters=own), __wrapped__=function)
+    fit.__doc__ = f"Fit the model. The keywords are those of `{function.__name__}`."
+    return fit

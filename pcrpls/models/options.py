@@ -1,28 +1,24 @@
-"""The keywords that every linear method takes, and the folds that they ask for."""
+"""The keywords of validation and scaling, and the folds that they ask for."""
 
 from __future__ import annotations
 
 import numbers
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
-from typing import Any, TypedDict
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Ints
-from pcrpls.errors import PcrplsError, did_you_mean, one_of, whole_number
+from pcrpls.errors import PcrplsError, one_of, whole_number
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.models.base import DataOptions
 from pcrpls.resampling import segments as split
 from pcrpls.resampling.rrandom import RRandom, stream
-from pcrpls.resampling.segments import Segments
+from pcrpls.resampling.segments import Scheme, Segments
 
-FIT_PARAMETERS = """\
-scale : bool, optional
-    Divide each predictor by its standard deviation, learned again in every fold.
-center : bool, optional
-    False centres neither X nor y, and fits no intercept.
+VALIDATION_PARAMETERS = """\
 validation : {"CV", "LOO"}, optional
     Cross-validate by segments, or by leaving out one row at a time.
 segments : int, list of lists or str, optional
@@ -37,42 +33,32 @@ replicates : int or str, optional
     in this column.
 seed : int or RRandom, optional
     Acts as R's `set.seed` just before the call. The default is 1."""
+FIT_PARAMETERS = f"""\
+scale : bool, optional
+    Divide each predictor by its standard deviation, learned again in every fold.
+center : bool, optional
+    False centres neither X nor y, and fits no intercept.
+{VALIDATION_PARAMETERS}"""
 
 Shuffle = Callable[[int, int, RRandom], Segments]
 
 
-class FitOptions(TypedDict, total=False):
-    """The keywords of `fit` that every linear method has."""
+class ValidationOptions(DataOptions, total=False):
+    """The shared keywords of a method that can be validated."""
 
-    scale: bool
-    center: bool
     validation: str | None
-    segments: Any
+    segments: int | str | Iterable[Any]
     segment_type: str
     stratify: str
     replicates: int | str
     seed: int | RRandom
 
 
-class Options(DataOptions, FitOptions, total=False):
-    """The shared keywords of the function form."""
+class Options(ValidationOptions, total=False):
+    """The shared keywords of a linear method."""
 
-
-def check_keywords(function: str, options: Mapping[str, object], own: Iterable[str]) -> None:
-    for name in options.keys() - FitOptions.__annotations__.keys():
-        if name in DataOptions.__annotations__:
-            raise TypeError(f"{name!r} defines the data: give it to the class, not to fit().")
-        hint = did_you_mean(name, [*own, *Options.__annotations__])
-        raise TypeError(f"{function}() has no keyword {name!r}.{hint}")
-
-
-def flag(options: Mapping[str, object], name: str, default: bool) -> bool:
-    value = options.get(name)
-    if value is None:
-        return default
-    if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
-        raise PcrplsError(f"{name} must be True or False, not {value!r}.")
-    return bool(value)
+    scale: bool
+    center: bool
 
 
 @dataclass(frozen=True)
@@ -100,7 +86,10 @@ class ValidationPlan:
 
     @classmethod
     def of(
-        cls, options: FitOptions, default: str | None = None, shuffle: Shuffle = split.shuffled
+        cls,
+        options: Mapping[str, Any],
+        default: str | None = None,
+        shuffle: Shuffle = split.shuffled,
     ) -> ValidationPlan | None:
         """The plan that the keywords ask for. Describing segments asks for "CV"."""
         segments, segment_type = options.get("segments"), options.get("segment_type")
@@ -114,11 +103,11 @@ class ValidationPlan:
             kind = "CV" if described else default or "CV"
         if kind == "LOO" and described:
             raise PcrplsError('validation="LOO" takes no segments. Use validation="CV" with them.')
-        dealing = one_of("segment_type", segment_type or "random", ["random", *_IN_ORDER])
+        order = one_of("segment_type", segment_type or "random", ["random", *_IN_ORDER])
         seed = options.get("seed")
         seed = 1 if seed is None else seed
         segments = 10 if segments is None else segments
-        return cls(kind == "LOO", segments, dealing, seed, shuffle, stratify, replicates)
+        return cls(kind == "LOO", segments, order, seed, shuffle, stratify, replicates)
 
     @property
     def columns(self) -> list[str]:
@@ -126,43 +115,47 @@ class ValidationPlan:
         names = self.segments, self.stratify, self.replicates
         return [name for name in names if isinstance(name, str)]
 
-    def divide(self, frame: ModelFrame) -> tuple[Segments, str]:
-        """The segments, and how a summary describes them."""
+    @property
+    def recorded_seed(self) -> int | str:
+        return int(self.seed) if isinstance(self.seed, numbers.Integral) else repr(self.seed)
+
+    def divide(self, frame: ModelFrame) -> tuple[Segments, Scheme]:
+        """The segments, and how they were made."""
         n = len(frame.y)
         counted = np.ones(n) if frame.weights is None else np.sign(frame.weights)
         if counted.sum() < 2:
             raise PcrplsError("validation needs at least 2 rows.")
         if self.leave_one_out and self.replicates is None:
-            return split.single_rows(n), "leave-one-out"
-        segments, how = self._k_fold(frame, n)
+            return split.single_rows(n), Scheme("leave-one-out", n)
+        segments, scheme = self._k_fold(frame, n)
         if np.count_nonzero(segments.totals(counted)) < 2:
             raise PcrplsError("validation needs 2 segments or more with rows of positive weight.")
-        return segments, f"{len(segments)} {how}"
+        return segments, replace(scheme, count=len(segments))
 
-    def _k_fold(self, frame: ModelFrame, n: int) -> tuple[Segments, str]:
+    def _k_fold(self, frame: ModelFrame, n: int) -> tuple[Segments, Scheme]:
         if isinstance(self.segments, str):
-            return split.by_label(label_codes(frame, self.segments)), f"segments by {self.segments}"
+            return split.by_label(label_codes(frame, self.segments)), Scheme(
+                "column", column=self.segments
+            )
         if isinstance(self.segments, Iterable):
-            return split.given(self.segments, n), "given segments"
+            return split.given(self.segments, n), Scheme("given")
         strata = None if self.stratify is None else label_codes(frame, self.stratify)
         if self.replicates is None:
             return self._dealt(n, strata)
         sets = self._replicate_sets(frame)
         if self.leave_one_out:
-            return sets, "sets of replicates, one at a time"
+            return sets, Scheme("replicates")
         chosen, how = self._dealt(len(sets), None if strata is None else self._shared(sets, strata))
-        return split.of_groups(sets, chosen), f"{how}, replicates together"
+        return split.of_groups(sets, chosen), replace(how, replicates=True)
 
-    def _dealt(self, n: int, strata: Ints | None) -> tuple[Segments, str]:
+    def _dealt(self, n: int, strata: Ints | None) -> tuple[Segments, Scheme]:
         """Divide n rows, or n sets of replicates."""
         count = min(whole_number("segments", self.segments, least=2), n)
-        how = f"{self.segment_type} segments"
-        if strata is not None:
-            how += f" stratified by {self.stratify}"
+        how = Scheme(self.segment_type, stratify=self.stratify or "")
         if self.segment_type in _IN_ORDER:
             plain, stratified = _IN_ORDER[self.segment_type]
             return plain(n, count) if strata is None else stratified(strata, count), how
-        how, random = f"{how}, seed {self.seed!r}", stream(self.seed)
+        how, random = replace(how, seed=self.recorded_seed), stream(self.seed)
         if strata is None:
             return self.shuffle(n, count, random), how
         return split.stratified_shuffled(strata, count, random), how

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, whole_number
 from pcrpls.formula.source import ModelCall, RowCounts, Source
-from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
+from pcrpls.linalg.sample import Sample, Scaling
 from pcrpls.methods.solver import Solver
 from pcrpls.models.options import ValidationPlan
 from pcrpls.models.training import Training
@@ -19,6 +21,7 @@ from pcrpls.partitioned import assign_folds
 from pcrpls.partitioned.folds import Dealer, PartitionedFolds
 from pcrpls.partitioned.learner import PartitionedLearner
 from pcrpls.resampling.rrandom import stream
+from pcrpls.resampling.segments import Scheme
 from pcrpls.resampling.validation import Validation
 
 
@@ -37,23 +40,40 @@ class PartitionedTraining(Training):
         sizes = [factor.nobs for factor in self.parts.factors]
         return sum(sizes) - max(sizes) * (len(sizes) > 1)
 
-    def _solve(self, solver: Solver) -> tuple[CoefPath, Floats]:
-        if solver.needs_rows:
-            raise PcrplsError("this method needs all the rows at once. Use plsr's default method.")
-        return super()._solve(solver)
-
     def _validate(self, solver: Solver, rss: Floats) -> Validation | None:
         validated = len(self.parts.factors) > 1
         return self.parts.validate(solver, self.problem, rss) if validated else None
 
 
+def training(
+    call: ModelCall,
+    data: Any,
+    env: Any,
+    rows: Mapping[str, Any],
+    plan: ValidationPlan | None,
+    options: Mapping[str, Any],
+) -> Training:
+    if plan is not None:
+        # A method's own default of leave-one-out gives way to segments.
+        plan = replace(plan, leave_one_out=str(options.get("validation")).upper() == "LOO")
+        check_plan(plan)
+    learner = PartitionedLearner(
+        call.formula, data, env or {}, plan.columns if plan else [], **rows
+    )
+    parts, scheme = divided(learner, plan)
+    no_rows = Sample(np.zeros((0, parts.design.width)), np.zeros((0, 1)), np.zeros(0))
+    return PartitionedTraining(
+        source_of(call, parts), Scaling(), no_rows, None, scheme, parts=parts
+    )
+
+
 def divided(
     learner: PartitionedLearner, plan: ValidationPlan | None
-) -> tuple[PartitionedFolds, str]:
-    """Reduce the partitions fold by fold. Also says how a summary describes the folds."""
+) -> tuple[PartitionedFolds, Scheme]:
+    """Reduce the partitions fold by fold. Also says how the folds were made."""
     design, data = learner.learned(), learner.columns(plan.columns if plan else [])
     if plan is None:
-        return PartitionedFolds(data, design, learner.selection, assign_folds.together), "none"
+        return PartitionedFolds(data, design, learner.selection, assign_folds.together), Scheme()
     if learner.learns_in_folds:
         raise PcrplsError(
             "msc() learns again in every fold, which partitioned data rules out. Give its "
@@ -63,7 +83,7 @@ def divided(
     parts = PartitionedFolds(data, design, learner.selection, deal)
     if len(parts.factors) < 2:
         raise PcrplsError("validation needs 2 segments or more with rows of positive weight.")
-    return parts, f"{len(parts.factors)} {how}"
+    return parts, replace(how, count=len(parts.factors))
 
 
 def check_plan(plan: ValidationPlan) -> None:
@@ -76,12 +96,14 @@ def check_plan(plan: ValidationPlan) -> None:
         )
 
 
-def _dealer(learner: PartitionedLearner, plan: ValidationPlan) -> tuple[Dealer, str]:
+def _dealer(learner: PartitionedLearner, plan: ValidationPlan) -> tuple[Dealer, Scheme]:
     if isinstance(plan.segments, str):
-        return partial(assign_folds.by_column, plan.segments), f"segments by {plan.segments}"
-    count, how = whole_number("segments", plan.segments, least=2), f"{plan.segment_type} segments"
+        return partial(assign_folds.by_column, plan.segments), Scheme(
+            "column", column=plan.segments
+        )
+    count, how = whole_number("segments", plan.segments, least=2), Scheme(plan.segment_type)
     if plan.segment_type == "random":
-        how += f" within partitions, seed {plan.seed!r}"
+        how = replace(how, seed=plan.recorded_seed, within_partitions=True)
         return partial(
             assign_folds.at_random, count, int(stream(plan.seed).runif(1)[0] * 2**32)
         ), how

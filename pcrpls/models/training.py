@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self, TypeVar
 
 import numpy as np
 
 from pcrpls.arrays import Floats
+from pcrpls.errors import quoted, warn
 from pcrpls.formula.source import Source
-from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample, Scaling
 from pcrpls.methods.solver import Solver
 from pcrpls.resampling.folds import Folds
-from pcrpls.resampling.segments import Segments
+from pcrpls.resampling.segments import Scheme, Segments
 from pcrpls.resampling.validation import Validation
-from pcrpls.results.state import PathFit, folds_of
+from pcrpls.results.linear_state import LinearState
+from pcrpls.results.state import folds_of
+
+AnyLinear = TypeVar("AnyLinear", bound=LinearState)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +35,7 @@ class Training:
     scaling: Scaling
     sample: Sample
     segments: Segments | None = None
-    scheme: str = "none"
+    scheme: Scheme = field(default_factory=Scheme)
     read: Callable[[Sample, Scaling], Problem] | None = None
 
     @cached_property
@@ -47,30 +51,17 @@ class Training:
             return self.sample.nobs
         return self.sample.nobs - int(self.segments.totals(np.sign(self.sample.weights)).max())
 
-    def fit(self, solver: Solver, notes: Sequence[str] = ()) -> PathFit:
+    def fit(self, kind: type[AnyLinear], solver: Solver, notes: Sequence[str] = ()) -> AnyLinear:
         """Solve on all rows, and validate if there are segments."""
-        problem = self.problem
-        path, rss = self._solve(solver)
-        return PathFit(
-            source=self.source,
-            scaling=self.scaling,
-            solver=solver,
-            path=solver.finish(problem, path),
-            rss=rss,
-            x_sd=problem.x_sd,
-            y_sd=problem.y_sd,
-            x_ss=float(problem.norms @ problem.norms),
-            notes=tuple(notes),
-            validation=self._validate(solver, rss),
-            scheme=self.scheme,
-            problem=problem,
-            segments=self.segments,
-            extra=self.sample.extra,
+        folds = {"scheme": self.scheme, "segments": self.segments}
+        state = kind.of(
+            self.source, solver, self.problem, notes=tuple(notes), extra=self.sample.extra, **folds
         )
+        return replace(state, validation=self._validate(solver, state.rss))
 
-    def _solve(self, solver: Solver) -> tuple[CoefPath, Floats]:
-        path = solver.solve(self.problem)
-        return path, self.problem.rss(path)
+    def unscaled_if_uncentred(self) -> Self:
+        """For least squares, which scaling changes only by dropping a column of ones."""
+        return self if self.scaling.center else replace(self, scaling=Scaling(False, False))
 
     def _validate(self, solver: Solver, rss: Floats) -> Validation | None:
         return self._folds.validate(solver, rss) if self._folds else None
@@ -81,3 +72,40 @@ class Training:
             return None
         assert self.source.frame is not None
         return folds_of(self.source.frame, self.sample, self.scaling, self.segments, not self.read)
+
+
+def noted(*sentences: str) -> list[str]:
+    """Warn of each thing now, and return them for the summary's notes."""
+    said = [sentence for sentence in sentences if sentence]
+    for sentence in said:
+        warn(sentence)
+    return said
+
+
+def constant_columns(training: Training) -> str:
+    names = [training.source.design.columns[j] for j in np.flatnonzero(training.problem.constant)]
+    if len(names) > 1:
+        return f"Columns {quoted(names)} are constant, so their slopes are 0."
+    return f"Column {quoted(names)} is constant, so its slope is 0." if names else ""
+
+
+def constant_responses(training: Training) -> str:
+    problem, responses = training.problem, training.source.design.responses
+    names = [responses[j] for j in np.flatnonzero(problem.y_sd == 0)]
+    return (
+        f"The response {quoted(names)} is constant: there is nothing to explain." if names else ""
+    )
+
+
+def data_notes(training: Training) -> list[str]:
+    """Warn of constant columns and responses, and return the notes."""
+    return noted(constant_columns(training), constant_responses(training))
+
+
+def aliasing(names: Sequence[str]) -> str:
+    if not names:
+        return ""
+    return (
+        f"Aliased, and so not estimated: {quoted(names)}. An aliased column is constant, or a "
+        "combination of the columns before it."
+    )

@@ -33,6 +33,9 @@ from pcrpls.formula.syntax import (
 )
 from pcrpls.rcode.dialect import NUMERAL, in_r, needs_its_constants, settled_in_r
 
+# The named arguments of a call in R. One that is None is left out.
+RArguments = dict[str, str | None]
+
 _WIDTH = 88
 
 
@@ -64,6 +67,10 @@ def r_call(function: str, *inputs: str, named: Mapping[str, str | None] | None =
     if len(line := f"{function}({', '.join(arguments)})") <= _WIDTH:
         return line
     return f"{function}(\n  " + ",\n  ".join(arguments) + "\n)"
+
+
+def no_call(what: str) -> PcrplsError:
+    return PcrplsError(f"R has no call for {what}. To use the fit in R, save it with write_r().")
 
 
 class Script:
@@ -119,6 +126,22 @@ class Script:
         if weights is not None:
             arguments["weights"] = self._condition(weights) or self._weights()
         return arguments | {"na.action": f"na.{na_action}" if na_action else None}
+
+    def matrices(self) -> tuple[list[str], str | None]:
+        """The steps that give x and y to a function without a formula, and its weights."""
+        formula, rows = self.formula, self.rows()
+        steps = [
+            f"frame <- {r_call('model.frame', formula, named=rows)}",
+            "x <- model.matrix(terms(frame), frame)" + "[, -1]" * self.design.intercept,
+            "y <- model.response(frame)",
+        ]
+        return steps, "model.weights(frame)" if "weights" in rows else None
+
+    def refuse_offset(self, function: str) -> None:
+        if self.design.offsets:
+            raise PcrplsError(
+                f"the formula's offset cannot go to R's {function}. Subtract it from the response."
+            )
 
     def on_every_row(self, values: Floats) -> str:
         """Values for the rows kept, among NA for the table's other rows."""

@@ -4,7 +4,6 @@ import numpy as np
 import scipy
 
 from pcrpls.arrays import Bools, Floats, divide_or_zero, row_blocks
-from pcrpls.methods.rows import problem_for
 from pcrpls.methods.solver import Solver
 from pcrpls.resampling.folds import Folds
 from pcrpls.resampling.refits import training_set
@@ -37,7 +36,7 @@ def _training_sds(folds: Folds, solver: Solver) -> Floats:
     else:
         sds, unsafe = _by_subtraction(folds)
     for k in np.flatnonzero(unsafe).tolist():
-        sds[k] = problem_for(solver, training_set(folds, k)[0], folds.scaling).x_sd
+        sds[k] = solver.problem_of(training_set(folds, k)[0], folds.scaling).x_sd
     return sds
 
 

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pcrpls.arrays import Floats
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample
-from pcrpls.methods.rows import problem_for
-from pcrpls.methods.solver import Solver
+from pcrpls.methods.solver import Method, Solver
 from pcrpls.progress import with_progress
 from pcrpls.resampling.folds import Folds
 
@@ -30,12 +30,22 @@ def training_set(folds: Folds, k: int) -> tuple[Sample, Sample]:
     return whole.take(train), whole
 
 
+def held_out_predictions(folds: Folds, method: Method) -> Floats:
+    """Each row's prediction (rows, points, outputs) by the fold that left it out."""
+    parts, count = [], len(folds.segments)
+    for k, rows in with_progress(enumerate(folds.segments), "Cross-validating", count):
+        training, whole = training_set(folds, k)
+        held = whole.take(rows)
+        parts.append(method.fit(training, folds.scaling).predict(held.x, held.offset))
+    return np.concatenate(parts)[np.argsort(folds.segments.rows)]
+
+
 def refits(folds: Folds, solver: Solver) -> Iterator[HeldOut]:
     """Fit every fold that leaves out some weight. Held-out weights have mean 1 over all folds."""
     weights, count = folds.sample.unit_weights, len(folds.segments)
     for k, rows in with_progress(enumerate(folds.segments), "Refitting the folds", count):
         if weights[rows].any():
             training, whole = training_set(folds, k)
-            problem = problem_for(solver, training, folds.scaling)
+            problem = solver.problem_of(training, folds.scaling)
             held = replace(whole, weights=weights).take(rows[np.flatnonzero(weights[rows])])
             yield HeldOut(problem, solver.solve(problem), held)

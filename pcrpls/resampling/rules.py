@@ -1,11 +1,12 @@
 """Rules that choose a point of a path from its validation errors."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from pcrpls.arrays import Bools, Floats
-from pcrpls.resampling.validation import Validation
+from pcrpls.resampling.validation import FoldLoss, Validation
 
 # Errors this close differ by rounding alone, and the simpler fit should win.
 _TIE = 1e-12
@@ -23,13 +24,13 @@ def least(errors: Floats, complexity: Floats) -> int:
     return simplest(errors <= best + margin, errors, complexity)
 
 
-def minimum(validation: Validation, complexity: Floats) -> int:
+def minimum(validation: FoldLoss, complexity: Floats) -> int:
     """The least validation error."""
     # The loss is 1 at the mean, so that exact fits tie at a tiny share of it.
     return least(np.maximum(validation.loss, _TIE**2), complexity)
 
 
-def one_se(validation: Validation, complexity: Floats) -> int:
+def one_se(validation: FoldLoss, complexity: Floats) -> int:
     """The simplest fit within one standard error of the best, as in ESL and glmnet."""
     loss, best = validation.loss, minimum(validation, complexity)
     return simplest(loss <= loss[best] + validation.loss_se[best], loss, complexity)
@@ -46,7 +47,7 @@ def one_sigma(validation: Validation, complexity: Floats) -> int:
     return simplest(rmsep - sigma <= rmsep[best], rmsep, complexity)
 
 
-RULES: dict[str, tuple[Callable[[Validation, Floats], int], str]] = {
+RULES: dict[str, tuple[Callable[[Any, Floats], int], str]] = {
     "min": (minimum, "least validation error"),
     "onesigma": (one_sigma, "one-sigma rule"),
     "one-se": (one_se, "one-standard-error rule"),

@@ -45,11 +45,50 @@ class Segments:
         """The training rows of fold k, in the data's order."""
         return np.delete(np.arange(len(self.rows)), self.span(k, k + 1))
 
+    @property
+    def labels(self) -> Ints:
+        """The segment of each row."""
+        labels = np.empty(len(self.rows), int)
+        labels[self.rows] = np.repeat(np.arange(len(self)), self.sizes)
+        return labels
+
     def totals(self, values: Floats) -> Floats:
         """Sum values (rows, ...) within each segment."""
         if self.one_row_each:
             return values[self.rows]
         return np.add.reduceat(values[self.rows], self.bounds[:-1], axis=0)
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """How the segments were made. It prints as a summary describes it.
+
+    `kind` is "none", "leave-one-out", "replicates" (one set at a time), "column", "given", or a
+    `segment_type`. `seed` is text if it was a stream.
+    """
+
+    kind: str = "none"
+    count: int = 0
+    seed: int | str | None = None
+    column: str = ""
+    stratify: str = ""
+    replicates: bool = False
+    within_partitions: bool = False
+
+    def __str__(self) -> str:
+        own = {
+            "column": f"segments by {self.column}",
+            "replicates": "sets of replicates, one at a time",
+        }
+        if self.kind in {"none", "leave-one-out"}:
+            return self.kind
+        return (
+            f"{self.count} {own.get(self.kind, f'{self.kind} segments')}"
+            + f" stratified by {self.stratify}" * bool(self.stratify)
+            + " within partitions" * self.within_partitions
+            + f", seed {self.seed}" * (self.seed is not None)
+            + ", replicates together" * self.replicates
+        )
 
 
 def single_rows(n: int) -> Segments:

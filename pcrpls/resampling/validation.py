@@ -2,36 +2,105 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, fields
 from functools import cached_property
 
 import numpy as np
 
 from pcrpls.arrays import Floats, divide_or_zero
+from pcrpls.linalg.sample import Sample
+from pcrpls.resampling.segments import Segments
+
+
+@dataclass(frozen=True)
+class Loss:
+    """A way to score predictions.
+
+    `of` takes the rows and their predictions (rows, points, outputs) to each row's loss (rows,
+    points, responses). `weights` says how much each row counts in the mean.
+    """
+
+    name: str
+    label: str
+    of: Callable[[Sample, Floats], Floats]
+    weights: Callable[[Sample], Floats] = lambda sample: sample.weights
+
+    def by_fold(self, sample: Sample, predictions: Floats, segments: Segments) -> FoldLoss:
+        w = self.weights(sample)
+        losses = np.where(w[:, None, None] > 0, self.of(sample, predictions), 0)
+        return FoldLoss(segments.totals(w[:, None, None] * losses), segments.totals(w))
+
+
+SQUARED_ERROR = Loss("msep", "MSEP", lambda sample, found: (sample.y[:, None] - found) ** 2)
 
 
 @dataclass(frozen=True, eq=False)
-class Validation:
-    """Held-out errors along a path. Curves are (points, responses).
+class FoldLoss:
+    """Held-out losses along a path. Curves are (points, responses).
 
-    `fold_ss` (folds, points, responses) holds each fold's weighted sum of squared errors, and
-    `fold_weight` its total weight. `bias` is the mean error. `optimism` is how much worse the
-    folds' fits do on all rows than the full fit does, which adjCV takes off. `null_msep` is the
-    leave-one-out error of the mean, and `y_variance` the mean square about it.
+    `fold_ss` (folds, points, responses) holds each fold's weighted sum of losses, and
+    `fold_weight` its total weight.
     """
 
     fold_ss: Floats
     fold_weight: Floats
+
+    @cached_property
+    def mean(self) -> Floats:
+        mean: Floats = self.fold_ss.sum(axis=0) / self.fold_weight.sum()
+        return mean
+
+    @property
+    def se(self) -> Floats:
+        """The standard error of `mean`, from the spread of the folds' own losses."""
+        return self._standard_error(self.fold_ss)
+
+    @property
+    def loss(self) -> Floats:
+        """One number for each point, in which every response counts alike."""
+        return self.pooled(self.mean)
+
+    @property
+    def loss_se(self) -> Floats:
+        return self._standard_error(self.pooled(self.fold_ss))
+
+    def pooled(self, losses: Floats) -> Floats:
+        """Average over the responses, which are the last axis."""
+        return np.asarray(losses.mean(axis=-1))
+
+    def without_folds(self) -> FoldLoss:
+        """The same `mean` and `se` from two folds, since there may be a fold for every row."""
+        return FoldLoss(np.array([self.mean - self.se, self.mean + self.se]), np.ones(2))
+
+    def _standard_error(self, fold_ss: Floats) -> Floats:
+        counted = self.fold_weight > 0
+        weight = self.fold_weight[counted]
+        errors = (fold_ss[counted].T / weight).T
+        mean = np.average(errors, axis=0, weights=weight)
+        variance = np.average((errors - mean) ** 2, axis=0, weights=weight)
+        se: Floats = np.sqrt(variance / (len(weight) - 1))
+        return se
+
+
+@dataclass(frozen=True, eq=False)
+class Validation(FoldLoss):
+    """The squared errors of a linear method.
+
+    `bias` is the mean error. `optimism` is how much worse the folds' fits do on all rows than the
+    full fit does, which adjCV takes off. `null_msep` is the leave-one-out error of the mean, and
+    `y_variance` the mean square about it.
+    """
+
     bias: Floats
     optimism: Floats
     null_msep: Floats
     y_variance: Floats
     nobs: int
 
-    @cached_property
+    @property
     def msep(self) -> Floats:
-        msep: Floats = self.fold_ss.sum(axis=0) / self.fold_weight.sum()
-        return msep
+        return self.mean
 
     @property
     def adjusted_msep(self) -> Floats:
@@ -42,30 +111,29 @@ class Validation:
     def r2(self) -> Floats:
         return divide_or_zero(self.y_variance - self.msep, self.y_variance)
 
-    @property
-    def se(self) -> Floats:
-        """The standard error of `msep`, from the spread of the folds' own errors."""
-        return self._standard_error(self.fold_ss)
+    def pooled(self, losses: Floats) -> Floats:
+        """Each response counts relative to its error at the mean."""
+        pooled: Floats = losses @ divide_or_zero(1 / len(self.null_msep), self.null_msep)
+        return pooled
+
+    def without_folds(self) -> PooledValidation:
+        parts = {field.name: getattr(self, field.name) for field in fields(Validation)}
+        for name in "fold_ss", "fold_weight":
+            parts[name] = parts[name].sum(axis=0, keepdims=True)
+        return PooledValidation(**parts, known_se=self.se, known_loss_se=self.loss_se)
+
+
+@dataclass(frozen=True, eq=False)
+class PooledValidation(Validation):
+    """A validation with its folds summed into one, as there may be a fold for every row."""
+
+    known_se: Floats
+    known_loss_se: Floats
 
     @property
-    def loss(self) -> Floats:
-        """One error for each point, in which every response counts alike."""
-        return self.pooled(self.msep)
+    def se(self) -> Floats:
+        return self.known_se
 
     @property
     def loss_se(self) -> Floats:
-        return self._standard_error(self.pooled(self.fold_ss))
-
-    def pooled(self, squares: Floats) -> Floats:
-        """Average over the responses (the last axis), each relative to its error at the mean."""
-        pooled: Floats = squares @ divide_or_zero(1 / len(self.null_msep), self.null_msep)
-        return pooled
-
-    def _standard_error(self, fold_ss: Floats) -> Floats:
-        counted = self.fold_weight > 0
-        weight = self.fold_weight[counted]
-        errors = (fold_ss[counted].T / weight).T
-        mean = np.average(errors, axis=0, weights=weight)
-        variance = np.average((errors - mean) ** 2, axis=0, weights=weight)
-        se: Floats = np.sqrt(variance / (len(weight) - 1))
-        return se
+        return self.known_loss_se

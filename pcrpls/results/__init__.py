@@ -1,1 +1,1 @@
-"""Labelled results and their summaries."""
+"""What all fits share: their state, and the labelled results, summaries and plots of it."""

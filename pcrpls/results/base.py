@@ -1,29 +1,31 @@
-"""What every fitted model offers, whatever its method."""
+"""What every fitted model offers its user, whatever its method."""
 
 from __future__ import annotations
 
+import inspect
 import os
-from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from pcrpls.arrays import Floats
-from pcrpls.errors import PcrplsError
-from pcrpls.formula.frame import ModelFrame
-from pcrpls.formula.model_matrix import INTERCEPT as INTERCEPT
-from pcrpls.formula.source import Source
+from pcrpls.data.table import is_partitioned
+from pcrpls.errors import PcrplsError, one_of
+from pcrpls.formula.source import FROM_R
+from pcrpls.partitioned.passes import lazily
+from pcrpls.rcode.script import Script, no_call
+from pcrpls.results.page import Page
+from pcrpls.results.state import ByResponse, State
+from pcrpls.results.stats.inference import InferenceState, two_sided_p
+from pcrpls.results.views.kinds import View, chart_of
 from pcrpls.tables.summary import Summary
-from pcrpls.tables.table import Cell
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# A Series for one response and a DataFrame for several, or a float and a Series. The formula
-# decides which, so a type checker cannot know.
-ByResponse = Any
+S = TypeVar("S", bound=State, covariant=True)
+Tested = TypeVar("Tested", bound=InferenceState, covariant=True)
 
 
 class ModelNames(NamedTuple):
@@ -34,28 +36,68 @@ class ModelNames(NamedTuple):
     exog_names: list[str]
 
 
-class Results(ABC):
+class Results(Generic[S]):
     """A fitted model. It never changes: methods that move it return a new one."""
 
-    _title: ClassVar[str]
+    # A subclass names its summary, its plots in `_views`, and the writer of its R code.
+    _page: ClassVar[type[Page[Any]]] = Page
+    _r_writer: ClassVar[Callable[[Any, Script], str] | None] = None
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, state: S) -> None:
+        self._state = state
 
     def __repr__(self) -> str:
-        return f"<{self._title}: {self._source.call.formula}, {self.nobs} rows>"
+        state = self._state
+        where = f", {state.where}" * state.has_path
+        return f"<{state.title}: {state.source.call.formula}, {self.nobs} rows{where}>"
 
-    @abstractmethod
-    def summary(self) -> Summary:
-        """The fit as a page of tables."""
+    @staticmethod
+    def _views() -> Sequence[View]:
+        """The plots, the most useful first. They load matplotlib, so they are imported on use."""
+        from pcrpls.results.views.rows import predicted, residuals
 
-    @abstractmethod
-    def predict(self, newdata: Any = None) -> ByResponse:
-        """One value for each row of `newdata`, or the fitted values."""
+        return predicted, residuals
 
-    @abstractmethod
     def _without_rows(self) -> Self:
-        """The same fit, with nothing that grows with its rows."""
+        return type(self)(self._state.without_rows())
+
+    def summary(self, full: bool = False) -> Summary:
+        """The fit as a page: its rows and settings, its tables, and notes.
+
+        Parameters
+        ----------
+        full : bool
+            List every point, coefficient and response, however many there are.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, plsr
+        >>> page = plsr("y ~ .", datasets.load("cement"), validation="LOO").summary()
+        >>> "adjCV" in page.as_markdown()
+        True
+        """
+        return self._page(self._state, full).summary()
+
+    def predict(self, newdata: Any = None) -> ByResponse:
+        """Predict one value for each row, in order: NaN where a predictor is missing.
+
+        Parameters
+        ----------
+        newdata : DataFrame or dict, optional
+            A table with the formula's predictors. By default, the training rows. A Dask
+            DataFrame gives a Dask result, which is computed when asked for.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, plsr
+        >>> gasoline = datasets.load("gasoline")
+        >>> fit = plsr("octane ~ NIR", gasoline[:50], ncomp=2)
+        >>> fit.predict(gasoline[50:53]).round(2).tolist()
+        [87.94, 87.25, 88.16]
+        """
+        if is_partitioned(newdata):
+            return lazily(self.predict, newdata, self._state.responses)
+        return self._state.by_response(*self._state.predictions(newdata))
 
     def fit(self) -> Self:
         """Return this fit, so that statsmodels' ``ols(...).fit()`` works too.
@@ -77,9 +119,14 @@ class Results(ABC):
         >>> "lm(" in ols("y ~ x1 + x2", datasets.load("cement")).r_code()
         True
         """
-        from pcrpls.results.r_code import r_code
-
-        return r_code(self)
+        source, write = self._state.source, type(self)._r_writer
+        if FROM_R in source.call.options:
+            raise PcrplsError(
+                "this fit was read from an R object. In R, that has its call as $call."
+            )
+        if write is None:
+            raise no_call(self._state.title.lower())
+        return write(self._state, Script(source))
 
     def plot(self, kind: str | None = None, ax: Axes | None = None, **options: Any) -> Axes:
         """Draw the fit with matplotlib, and return the axes.
@@ -106,9 +153,7 @@ class Results(ABC):
         >>> fit.plot("loadings", Figure().add_subplot()).get_xlabel()
         'Wavelength (nm)'
         """
-        from pcrpls.results.views.kinds import chart_of
-
-        return chart_of(self, kind, options).draw(ax)
+        return chart_of(self._state, self._views(), kind, options).draw(ax)
 
     def report(self, path: str | os.PathLike[str]) -> None:
         """Write one self-contained HTML page: the call, summary, plots, seed and versions.
@@ -130,76 +175,140 @@ class Results(ABC):
         """
         from pcrpls.results.report import write_report
 
-        write_report(self, path)
+        write_report(self._state, self.summary(), self._views(), path)
 
     @property
     def nobs(self) -> int:
         """The number of rows used. As in R, those of weight zero do not count."""
-        return self._source.counts.used
+        return self._state.nobs
 
     @property
     def model(self) -> ModelNames:
         """The formula, and the names of the response and of the coefficients."""
-        design = self._source.design
-        return ModelNames(design.formula, ", ".join(design.responses), self._param_names)
+        design = self._state.design
+        return ModelNames(design.formula, ", ".join(design.responses), self._state.param_names)
+
+
+class PathResults(Results[S]):
+    """A fit with a tuning parameter, standing at one point of its path."""
+
+    def at(self, value: int | None = None, /, **where: float) -> Self:
+        """The same fit, standing at another point of its path. Nothing is refitted.
+
+        Parameters
+        ----------
+        value : int, optional
+            A number of components, or a subset's size.
+        **where
+            The point by name, such as ``lam=2`` or ``gamma=0.5, ncomp=2``.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, pcr
+        >>> pcr("y ~ .", datasets.load("cement")).at(2).ncomp
+        2
+        """
+        parameters = self._state.method.parameters
+        if not parameters:
+            raise PcrplsError("this fit has no tuning parameter, and so no other point.")
+        if value is not None:
+            counts = [p.name for p in parameters if p.whole and p.name not in where]
+            if not counts:
+                raise PcrplsError(
+                    f"say what {value!r} is, as in at({parameters[0].name}={value!r})."
+                )
+            where = {**where, counts[0]: value}
+        if not where:
+            raise PcrplsError(f"say where to stand, as in at({parameters[-1].name}=2).")
+        return type(self)(self._state.moved(self._state.locate(where)))
+
+    def select(self, rule: str = "min", **settings: Any) -> Self:
+        """The same fit, standing where a rule chooses. Nothing is refitted.
+
+        Parameters
+        ----------
+        rule : str
+            "min" is the least validation error. "onesigma" and "randomization" (R's selectNcomp)
+            and "one-se" (ESL's and glmnet's) take the simplest fit that is about as good. Some
+            methods also have "aic", "bic", "cp", "adjr2" or "gcv".
+        **settings
+            For "randomization": `nperm` (999) draws, the level `alpha` (0.01), and `seed` (1),
+            which acts as R's `set.seed` just before `selectNcomp`.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, pcr
+        >>> fit = pcr("Salary ~ .", datasets.load("Hitters"), scale=True, validation="CV", seed=2)
+        >>> fit.ncomp, fit.select("onesigma").ncomp
+        (18, 1)
+        """
+        known = self._state.selection_rules()
+        rule = one_of("rule", rule, known)
+        for name in settings.keys() - inspect.signature(known[rule][0]).parameters.keys():
+            raise TypeError(f"select({rule!r}) has no keyword {name!r}.")
+        return type(self)(self._state.selected(rule, **settings))
+
+
+class InferenceResults(Results[Tested]):
+    """The standard errors, tests and intervals of a fit whose coefficients have valid ones."""
 
     @property
-    def _param_names(self) -> list[str]:
-        design = self._source.design
-        return [INTERCEPT] * design.intercept + list(design.columns)
+    def bse(self) -> ByResponse:
+        """The standard errors of `params`."""
+        return self._state.by_response(self._state.standard_errors, self._state.param_names)
 
     @property
-    def _frame(self) -> ModelFrame:
-        if self._source.frame is None:
-            raise PcrplsError(
-                "this needs the training rows, and the fit does not hold them: it was saved "
-                "without them, or made from partitioned data. Pass the rows to predict()."
-            )
-        return self._source.frame
+    def tvalues(self) -> ByResponse:
+        """Each coefficient over its standard error."""
+        return self._state.by_response(self._state.t, self._state.param_names)
 
-    def _by_response(self, values: Floats, index: pd.Index | Sequence[str]) -> ByResponse:
-        """Label a copy of (rows, responses): a Series for one response, else a DataFrame."""
-        names = list(self._source.design.responses)
-        labels = index if isinstance(index, pd.Index) else pd.Index(index)
-        if len(names) == 1:
-            return pd.Series(values[:, 0], labels, name=names[0], copy=True)
-        return pd.DataFrame(values, labels, names, copy=True)
-
-    def _per_response(self, values: Floats) -> ByResponse:
-        """Label one number for each response: a float for one response, else a Series."""
-        names = list(self._source.design.responses)
-        return float(values[0]) if len(names) == 1 else pd.Series(values, names, copy=True)
-
-    def _with_gaps(self, values: Floats) -> tuple[Floats, pd.Index]:
-        """Values for the rows kept, with NaN for the dropped ones under na_action="exclude"."""
-        frame = self._frame
-        if self._source.call.options.get("na_action") != "exclude":
-            return values, frame.index
-        padded = np.full((len(frame.selected), *values.shape[1:]), np.nan)
-        padded[frame.kept] = values
-        return padded, frame.selected
-
-    def _by_row(self, values: Floats) -> ByResponse:
-        """Label (rows kept, responses) with the user's index."""
-        return self._by_response(*self._with_gaps(values))
-
-    def _data_facts(self) -> list[tuple[str, Cell]]:
-        """The first facts of every summary: the formula, and the rows used and dropped."""
-        call, counts = self._source.call, self._source.counts
-        facts: list[tuple[str, Cell]] = [("Formula", call.formula), ("Rows used", counts.used)]
-        if counts.selected > counts.complete:
-            facts.append(("Rows dropped (missing)", counts.selected - counts.complete))
-        if counts.given > counts.selected:
-            facts.append(("Rows outside the subset", counts.given - counts.selected))
-        if counts.complete > counts.used:
-            facts.append(("Rows of weight zero", counts.complete - counts.used))
-        if "weights" in call.options:
-            facts.append(("Weights", str(call.options["weights"]).strip("<>")))
-        return facts
-
-    def _anova(self, others: Sequence[Self]) -> pd.DataFrame:
-        """The table of `anova(self, *others)`, for the kinds of fit that have one."""
-        raise PcrplsError(
-            f"anova needs fits by ols or glm: its tests are not valid for {self._title.lower()}. "
-            "Use compare() to set such fits side by side."
+    @property
+    def pvalues(self) -> ByResponse:
+        """Two-sided p-values for a coefficient of zero."""
+        return self._state.by_response(
+            two_sided_p(self._state.t, self._state.test_df), self._state.param_names
         )
+
+    def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
+        """Confidence intervals for the coefficients, in columns 0 and 1.
+
+        Parameters
+        ----------
+        alpha : float
+            One less the confidence level.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, ols
+        >>> ols("y ~ x1 + x2", datasets.load("cement")).conf_int().round(2)
+                         0      1
+        (Intercept)  47.48  57.67
+        x1            1.20   1.74
+        x2            0.56   0.76
+        """
+        low, high = self._state.limits(alpha)
+        return pd.DataFrame({0: low.T.ravel(), 1: high.T.ravel()}, self._state.stacked_names)
+
+    def cov_params(self) -> pd.DataFrame:
+        """The covariance of the coefficients; by response and name if there are several.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, ols
+        >>> ols("y ~ x1", datasets.load("cement")).cov_params().round(3)
+                     (Intercept)     x1
+        (Intercept)       24.279 -2.068
+        x1                -2.068  0.277
+        """
+        covariance = np.kron(self._state.dispersion, self._state.unscaled_covariance)
+        return pd.DataFrame(covariance, self._state.stacked_names, self._state.stacked_names)
+
+
+def state_of(fit: Results[S]) -> S:
+    """A fit's state, for the code that takes fits of any kind."""
+    return fit._state
+
+
+def without_rows(fit: Results[S]) -> Results[S]:
+    """The fit with nothing that grows with its rows, but with all that prediction needs."""
+    return fit._without_rows()

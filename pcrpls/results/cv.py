@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
-import pandas as pd
 
 from pcrpls.arrays import Floats
-from pcrpls.resampling.validation import Validation
-from pcrpls.results.base import ByResponse
-
-if TYPE_CHECKING:
-    from pcrpls.results.linear import LinearResults
+from pcrpls.results.linear_state import LinearState
+from pcrpls.results.state import ByResponse, State
 
 
 class CrossValidation:
     """Held-out errors along the path: Series for one response, DataFrames for several.
+
+    A fit that has no path gives numbers.
 
     Examples
     --------
@@ -26,21 +22,60 @@ class CrossValidation:
     [452.0, 351.9, 353.2, 355.0]
     """
 
-    def __init__(self, fit: LinearResults, validation: Validation) -> None:
-        self._fit, self._validation = fit, validation
+    def __init__(self, state: State) -> None:
+        state.validated("fit.cv")
+        self._state = state
 
     def __repr__(self) -> str:
-        return f"<Cross-validation: {self._fit._state.scheme}>"
+        return f"<Cross-validation: {self._state.scheme}>"
 
     @property
     def msep(self) -> ByResponse:
         """The mean squared error of prediction."""
-        return self._along_path(self._validation.msep)
+        return self._along_path(self._state.held_out_losses["msep"].mean)
 
     @property
     def rmsep(self) -> ByResponse:
         """The root of `msep`: R's CV."""
-        return self._along_path(np.sqrt(self._validation.msep))
+        return self.msep**0.5
+
+    @property
+    def se(self) -> ByResponse:
+        """From the spread of the folds: the standard error of `deviance` if any, or of `msep`."""
+        return self._along_path(self._state.validated("fit.cv").se)
+
+    @property
+    def segments(self) -> list[list[int]]:
+        """The rows left out in each fold, as positions among the rows kept."""
+        return [rows.tolist() for rows in self._state.folds().segments]
+
+    @property
+    def predictions(self) -> ByResponse:
+        """Each row's prediction by the fold that left it out, with a column for each point.
+
+        With several responses, the response is the first level of the columns.
+        """
+        state = self._state
+        if not state.method.parameters:
+            return state.by_row(state.held_out[:, 0])
+        padded, rows = state.padded(state.held_out.transpose(0, 2, 1))
+        return state.by_response_and(padded, rows, state.index)
+
+    def _along_path(self, values: Floats) -> ByResponse:
+        state = self._state
+        return (
+            state.by_response(values, state.index)
+            if state.method.parameters
+            else state.per_response(values[0])
+        )
+
+
+class LinearValidation(CrossValidation):
+    """The held-out errors of a linear fit."""
+
+    def __init__(self, state: LinearState) -> None:
+        super().__init__(state)
+        self._validation = state.validated("fit.cv")
 
     @property
     def adjusted_rmsep(self) -> ByResponse:
@@ -51,28 +86,3 @@ class CrossValidation:
     def r2(self) -> ByResponse:
         """One less `msep` over the variance of the response."""
         return self._along_path(self._validation.r2)
-
-    @property
-    def se(self) -> ByResponse:
-        """The standard error of `msep`, from the spread of the folds' errors."""
-        return self._along_path(self._validation.se)
-
-    @property
-    def segments(self) -> list[list[int]]:
-        """The rows left out in each fold, as positions among the rows kept."""
-        return [rows.tolist() for rows in self._fit._state.folds().segments]
-
-    @property
-    def predictions(self) -> pd.DataFrame:
-        """Each row's prediction by the fold that left it out, with a column for each point.
-
-        With several responses, the response is the first level of the columns.
-        """
-        state = self._fit._state
-        residuals = state.held_out_residuals
-        values = (self._fit._frame.y[:, None] - residuals).transpose(0, 2, 1)
-        padded, rows = self._fit._with_gaps(values)
-        return self._fit._by_response_and(padded, rows, state.index)
-
-    def _along_path(self, values: Floats) -> ByResponse:
-        return self._fit._by_response(values, self._fit._state.index)

@@ -1,20 +1,18 @@
-"""The summary page of a linear fit. A method changes it by overriding a part of `Page`."""
+"""A fit's summary. A method changes it by overriding a part of its page."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
 from pcrpls.arrays import Floats
 from pcrpls.resampling import rules
-from pcrpls.results.state import COUNTS
+from pcrpls.results.linear_state import LinearState
+from pcrpls.results.state import State
 from pcrpls.tables.summary import Summary
 from pcrpls.tables.table import Cell, Facts, Table
-
-if TYPE_CHECKING:
-    from pcrpls.results.linear import LinearResults
 
 # Past these numbers the page shows a selection, unless the full one is asked for.
 MOST_POINTS = 26
@@ -24,8 +22,11 @@ _LARGEST_SHOWN = 15
 # Unscaled columns whose sds differ by this factor get a note.
 _UNEVEN_SPREAD = 100
 
+PageState = TypeVar("PageState", bound=State, covariant=True)
+Linear = TypeVar("Linear", bound=LinearState, covariant=True)
 
-class Column(NamedTuple):
+
+class PathColumn(NamedTuple):
     """A heading, a value for each point of the path, and their format."""
 
     heading: str
@@ -33,88 +34,66 @@ class Column(NamedTuple):
     format: str = ""
 
 
-def linear_summary(page: Page) -> Summary:
-    tables = [*page.path_tables(), *page.coefficient_tables()]
-    return Summary(page.fit._title, [Facts("", page.facts()), *tables], page.notes())
+class Page(Generic[PageState]):
+    """The parts of any fit's summary, in the order in which they are printed."""
 
+    def __init__(self, state: PageState, full: bool) -> None:
+        self.state, self.full, self.design = state, full, state.design
 
-class Page:
-    """The parts of the page, in the order in which they are printed."""
-
-    training_title = "training fit"
-
-    def __init__(self, fit: LinearResults, full: bool) -> None:
-        self.fit, self.full = fit, full
-        self.state, self.point = fit._state, fit._point
-        self.design = fit._source.design
-        self.responses = self.design.responses[: None if full else MOST_RESPONSES]
-        # A fit read from R without its model frame may not.
-        self.knows_sds = not np.isnan(self.state.x_sd).any()
+    def summary(self) -> Summary:
+        tables = [*self.path_tables(), *self.coefficient_tables()]
+        return Summary(self.state.title, [Facts("", self.facts()), *tables], self.notes())
 
     def facts(self) -> list[tuple[str, Cell]]:
-        scaling = self.state.scaling
-        steps = ["centred"] * scaling.center + ["scaled"] * scaling.scale
-        return [
-            *self.fit._data_facts(),
-            ("Predictors", len(self.design.columns)),
-            ("Columns", " and ".join(steps) or "as given"),
-            ("Validation", self.state.scheme),
-            ("Chosen", f"{self.point} ({self.point.reason})"),
-        ]
+        return self.data_facts()
 
     def path_tables(self) -> list[Table]:
-        """One table for one response. For several, the validation has a table of its own."""
-        shared = self.shared_columns()
-        if len(self.design.responses) == 1:
-            columns = [*self.validation_columns(0), *shared, *self.fit._path_columns(0)]
-            return [self.path_table(self.path_title(), columns)]
-        errors = self._each_response(self.validation_columns(j)[:1] for j in self._shown_responses)
-        fits = self._each_response(self.fit._path_columns(j) for j in self._shown_responses)
-        tables = [self.path_table("Validation (RMSEP)", errors)] if errors else []
-        return [*tables, self.path_table(self.training_title.capitalize(), [*shared, *fits])]
-
-    def path_title(self) -> str:
-        if self.state.validation is None:
-            return self.training_title.capitalize()
-        return f"Validation (RMSEP) and {self.training_title}"
-
-    def shared_columns(self) -> list[Column]:
-        """What is shown along the path once, however many responses there are."""
         return []
 
-    def validation_columns(self, response: int) -> list[Column]:
-        validation = self.state.validation
-        if validation is None:
-            return []
-        return [
-            Column("CV", np.sqrt(validation.msep[:, response])),
-            Column("adjCV", np.sqrt(validation.adjusted_msep[:, response])),
-        ]
+    def coefficient_tables(self) -> list[Table]:
+        return []
 
-    def path_table(self, title: str, columns: Sequence[Column]) -> Table:
-        points, marks = self.state.solver.points, self.marks()
+    def notes(self) -> list[str]:
+        return list(self.state.notes)
+
+    def data_facts(self) -> list[tuple[str, Cell]]:
+        """The first facts of every summary: the formula, and the rows used and dropped."""
+        call, counts = self.state.source.call, self.state.source.counts
+        facts: list[tuple[str, Cell]] = [("Formula", call.formula), ("Rows used", counts.used)]
+        if counts.selected > counts.complete:
+            facts.append(("Rows dropped (missing)", counts.selected - counts.complete))
+        if counts.given > counts.selected:
+            facts.append(("Rows outside the subset", counts.given - counts.selected))
+        if counts.complete > counts.used:
+            facts.append(("Rows of weight zero", counts.complete - counts.used))
+        if "weights" in call.options:
+            facts.append(("Weights", str(call.options["weights"]).strip("<>")))
+        return facts
+
+    def path_table(self, title: str, columns: Sequence[PathColumn]) -> Table:
+        points, marks = self.state.index.to_frame(), self.marks()
         rows: list[list[Cell]] = [
             [
-                *(int(v[k]) if name in COUNTS else float(v[k]) for name, v in points.items()),
+                *(v.iloc[k].item() for _, v in points.items()),
                 *(float(column.values[k]) for column in columns),
                 marks.get(k, ""),
             ]
             for k in self.shown_points()
         ]
-        header = [*points, *(column.heading for column in columns), ""]
-        return Table(title, header, rows, [".4g"] * len(points) + [c.format for c in columns])
+        header = [*map(str, points), *(column.heading for column in columns), ""]
+        return Table(title, header, rows, [".4g"] * points.shape[1] + [c.format for c in columns])
 
     def marks(self) -> dict[int, str]:
         marks = {}
         if self.state.validation is not None:
-            marks[rules.minimum(self.state.validation, self.state.solver.complexity)] = "least CV"
-        if self.point.position is not None:
-            marks[self.point.position] = "<- chosen"
+            marks[rules.minimum(self.state.validation, self.state.method.complexity)] = "least CV"
+        if self.state.point.position is not None:
+            marks[self.state.point.position] = "<- chosen"
         return marks
 
     def shown_points(self) -> list[int]:
         """Every point of a short path. Of a long one, the landmarks and the marked points."""
-        count = len(self.state.path)
+        count = len(self.state.index)
         if self.full or count <= MOST_POINTS:
             return list(range(count))
         near = {k + step for k in self.marks() for step in (-1, 0, 1)}
@@ -123,29 +102,85 @@ class Page:
     def landmarks(self, count: int) -> list[int]:
         return [round(k) for k in np.linspace(0, count - 1, 12)]
 
+
+class LinearPage(Page[Linear]):
+    """The path with its validation, and the coefficients where the fit stands."""
+
+    training_title = "training fit"
+
+    @property
+    def responses(self) -> list[str]:
+        return self.design.responses[: None if self.full else MOST_RESPONSES]
+
+    def facts(self) -> list[tuple[str, Cell]]:
+        scaling = self.state.scaling
+        steps = ["centred"] * scaling.center + ["scaled"] * scaling.scale
+        return [
+            *self.data_facts(),
+            ("Predictors", len(self.design.columns)),
+            ("Columns", " and ".join(steps) or "as given"),
+            ("Validation", str(self.state.scheme)),
+            ("Chosen", f"{self.state.where} ({self.state.point.reason})"),
+        ]
+
+    def path_tables(self) -> list[Table]:
+        """One table for one response. For several, the validation has a table of its own."""
+        shared = self.shared_columns()
+        if len(self.design.responses) == 1:
+            columns = [*self.validation_columns(0), *shared, *self.response_columns(0)]
+            return [self.path_table(self.path_title(), columns)]
+        errors = self._each_response(self.validation_columns(j)[:1] for j in self._shown_responses)
+        fits = self._each_response(self.response_columns(j) for j in self._shown_responses)
+        tables = [self.path_table("Validation (RMSEP)", errors)] if errors else []
+        return [*tables, self.path_table(self.training_title.capitalize(), [*shared, *fits])]
+
+    def path_title(self) -> str:
+        if self.state.validation is None:
+            return self.training_title.capitalize()
+        return f"Validation (RMSEP) and {self.training_title}"
+
+    def shared_columns(self) -> list[PathColumn]:
+        """What is shown along the path once, however many responses there are."""
+        return []
+
+    def validation_columns(self, response: int) -> list[PathColumn]:
+        validation = self.state.validation
+        if validation is None:
+            return []
+        return [
+            PathColumn("CV", np.sqrt(validation.msep[:, response])),
+            PathColumn("adjCV", np.sqrt(validation.adjusted_msep[:, response])),
+        ]
+
+    def response_columns(self, response: int) -> list[PathColumn]:
+        """What the summary shows along the path for one response, beside its validation."""
+        return [PathColumn("R-squared", self.state.explained(self.state.rss)[:, response], ".4f")]
+
     def coefficient_tables(self) -> list[Table]:
-        fit, names = self.fit, self.fit._param_names
-        estimates = fit._estimates
+        state, names = self.state, self.state.param_names
+        estimates = state.estimates
         several = len(self.design.responses) > 1
-        per_sd = self.knows_sds and not several
+        per_sd = self.state.knows_spreads and not several
         header = list(self.responses) if several else ["coef", *["per sd"] * per_sd]
         rows: list[list[Cell]] = []
         for j in self.shown_params():
             rows.append([names[j], *estimates[j, : len(self.responses)].tolist()])
             if per_sd:
-                slope = j - fit._has_intercept
+                slope = j - state.has_intercept
                 rows[-1].append(
                     float(estimates[j, 0] * self.state.x_sd[slope]) if slope >= 0 else None
                 )
-        return [Table(f"Coefficients at {self.point}", ["", *header], rows)]
+        return [Table(f"Coefficients at {self.state.where}", ["", *header], rows)]
 
     def shown_params(self) -> list[int]:
         """All coefficients, or of many those that move the response most per sd."""
-        first, slopes = int(self.fit._has_intercept), self.point.path.coef[0]
+        first, slopes = int(self.state.has_intercept), self.state.here.coef[0]
         if self.full or len(slopes) <= MOST_COEFFICIENTS:
             return list(range(first + len(slopes)))
         y_sd = np.where(self.state.y_sd > 0, self.state.y_sd, 1)
-        effect = np.abs(slopes / y_sd).max(axis=1) * (self.state.x_sd if self.knows_sds else 1)
+        effect = np.abs(slopes / y_sd).max(axis=1) * (
+            self.state.x_sd if self.state.knows_spreads else 1
+        )
         largest = np.sort(np.argsort(-effect, kind="stable")[:_LARGEST_SHOWN])
         return [*range(first), *(largest + first).tolist()]
 
@@ -154,7 +189,7 @@ class Page:
 
     def spread_notes(self) -> list[str]:
         sd, names = self.state.x_sd, self.design.columns
-        if self.state.scaling.scale or not (self.knows_sds and sd.any()):
+        if self.state.scaling.scale or not (self.state.knows_spreads and sd.any()):
             return []
         wide, narrow = sd.argmax(), np.where(sd > 0, sd, np.inf).argmin()
         if sd[wide] < _UNEVEN_SPREAD * sd[narrow]:
@@ -166,8 +201,8 @@ class Page:
         ]
 
     def omission_notes(self) -> list[str]:
-        slopes = len(self.shown_params()) - self.fit._has_intercept
-        largest = "the largest per sd" if self.knows_sds else "the largest"
+        slopes = len(self.shown_params()) - self.state.has_intercept
+        largest = "the largest per sd" if self.state.knows_spreads else "the largest"
         counts = [
             (len(self.shown_points()), len(self.state.path), "points of the path"),
             (slopes, len(self.design.columns), f"slopes ({largest})"),
@@ -180,7 +215,7 @@ class Page:
     def _shown_responses(self) -> range:
         return range(len(self.responses))
 
-    def _each_response(self, columns: Iterable[list[Column]]) -> list[Column]:
+    def _each_response(self, columns: Iterable[list[PathColumn]]) -> list[PathColumn]:
         """Head each response's columns with its name."""
         return [
             column._replace(heading=name if len(own) == 1 else f"{name} {column.heading}")

@@ -9,8 +9,8 @@ import pandas as pd
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError
-from pcrpls.results.base import ByResponse
-from pcrpls.results.inference import critical_value
+from pcrpls.results.state import ByResponse
+from pcrpls.results.stats.inference import critical_value
 
 
 def _identity(values: Floats) -> tuple[Floats, Floats]:

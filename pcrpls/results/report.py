@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import os
 import platform
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from html import escape
 from importlib.metadata import version
@@ -13,57 +12,58 @@ from importlib.metadata import version
 from pcrpls import __version__
 from pcrpls.errors import PcrplsError
 from pcrpls.plots import html
-from pcrpls.results.base import Results
-from pcrpls.results.standing import PathResults
-from pcrpls.results.views.kinds import views_of
-from pcrpls.results.views.options import response_names
+from pcrpls.resampling.segments import Scheme
+from pcrpls.results.state import State
+from pcrpls.results.views.kinds import View, by_kind
+from pcrpls.tables.summary import Summary
 
 _PACKAGES = "numpy", "scipy", "pandas", "matplotlib"
 # In inches. Printed two abreast, a wider figure would have letters too small to read.
 _WIDTH = 5.4
-# Responses seldom share a unit, so each of the first few has these plots to itself.
-_BY_RESPONSE, _MOST_RESPONSES = {"curve", "predicted", "residuals", "coefficients"}, 6
+# Responses seldom share a unit, so each of the first few has some plots to itself.
+_MOST_RESPONSES = 6
 
 
-def write_report(fit: Results, path: str | os.PathLike[str]) -> None:
+def write_report(
+    state: State, summary: Summary, views: Sequence[View], path: str | os.PathLike[str]
+) -> None:
     versions = [f"pcrpls {__version__}", *(f"{name} {version(name)}" for name in _PACKAGES)]
     parts = [
-        f"<h2>Call</h2>\n<pre>{escape(str(fit._source.call))}</pre>",
-        f"<p><b>Seed:</b> {html.text(_seed(fit))}<br>",
+        f"<h2>Call</h2>\n<pre>{escape(str(state.source.call))}</pre>",
+        f"<p><b>Seed:</b> {html.text(_seed(state.scheme))}<br>",
         f"<b>Versions:</b> {', '.join(versions)}, Python {platform.python_version()}</p>",
-        f"<h2>Summary</h2>\n{fit.summary().as_html()}",
-        *_plots(fit),
+        f"<h2>Summary</h2>\n{summary.as_html()}",
+        *_plots(state, views),
     ]
-    html.write(path, html.page(fit._title, parts))
+    html.write(path, html.page(state.title, parts))
 
 
-def _plots(fit: Results) -> Iterator[str]:
+def _plots(state: State, views: Sequence[View]) -> Iterator[str]:
     images, omitted = [], []
-    names = response_names(fit)[:_MOST_RESPONSES]
-    for kind, view in views_of(fit).items():
-        if not view.reported or view.lack(fit):
+    names = state.responses[:_MOST_RESPONSES]
+    for kind, view in by_kind(views).items():
+        if not view.reported or view.lack(state):
             continue
-        apart = kind in _BY_RESPONSE and len(names) > 1
+        apart = view.by_response and len(names) > 1
         for options in [{"response": name} for name in names] if apart else [{}]:
             try:
-                chart = view.chart(fit, **options)
+                chart = view.chart(state, **options)
             except PcrplsError as error:
                 omitted.append(f"There is no {kind} plot: {error}")
             else:
                 small = replace(chart, size=(_WIDTH, 0.88 * chart.size[1]))
                 images.append(html.image(small.figure(), chart.title))
-    if len(names) < (count := len(response_names(fit))):
+    if len(names) < (count := len(state.responses)):
         omitted.append(f"Only the first {len(names)} of {count} responses have plots of their own.")
-    if fit._source.frame is None:
+    if state.source.frame is None:
         omitted.append("The fit does not hold its training rows, so plots of them are left out.")
     yield '<h2>Plots</h2>\n<div class="plots">'
     yield "".join(images) + "</div>"
     yield from (f"<p>{html.text(note)}</p>" for note in dict.fromkeys(omitted))
 
 
-def _seed(fit: Results) -> str:
+def _seed(scheme: Scheme) -> str:
     """The seed that dealt the folds, whether it was given or was the default."""
-    scheme = fit._state.scheme if isinstance(fit, PathResults) else ""
-    if found := re.search(r", seed (RRandom\(.*\)|<.*>|-?\d+)", scheme):
-        return found[1]
-    return "not known" if "random" in scheme else "none, since there are no random folds"
+    if scheme.seed is not None:
+        return str(scheme.seed)
+    return "not known" if scheme.kind == "random" else "none, since there are no random folds"

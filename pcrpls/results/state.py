@@ -1,137 +1,369 @@
-"""The plain data behind a linear result: the whole path, and the point where it stands."""
+"""All that a fit knows. Summaries, plots, R code and files read a fit through this alone."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+import numbers
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
-from pcrpls.arrays import Floats
-from pcrpls.errors import PcrplsError
+from pcrpls.arrays import Floats, Ints
+from pcrpls.errors import PcrplsError, one_of
+from pcrpls.formula.design import Design, NewRows
 from pcrpls.formula.frame import ModelFrame
+from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.formula.source import Source
-from pcrpls.linalg.leverage import Leverage
-from pcrpls.linalg.path import CoefPath
-from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample, Scaling
-from pcrpls.methods.baseline import Baseline
-from pcrpls.methods.solver import Solver
+from pcrpls.methods.solver import Method, Parameter
+from pcrpls.resampling import rules
 from pcrpls.resampling.folds import Folds
+from pcrpls.resampling.refits import held_out_predictions
 from pcrpls.resampling.rrandom import RRandom
-from pcrpls.resampling.segments import Segments, joined
-from pcrpls.resampling.validation import Validation
+from pcrpls.resampling.segments import Scheme, Segments, joined
+from pcrpls.resampling.validation import SQUARED_ERROR, FoldLoss, Loss
 
-# Tuning parameters that count something, and so are shown and looked up as integers.
-COUNTS = frozenset({"ncomp", "size"})
+# A Series for one response and a DataFrame for several, or a float and a Series. The formula
+# decides which, so a type checker cannot know.
+ByResponse = Any
 
-
-def sample_of(frame: ModelFrame, extra: Floats | None = None) -> Sample:
-    y = frame.y if frame.offset is None else frame.y - frame.offset[:, None]
-    return Sample(frame.x, y, np.ones(len(y)) if frame.weights is None else frame.weights, extra)
-
-
-def folds_of(
-    frame: ModelFrame, sample: Sample, scaling: Scaling, segments: Segments, shortcuts: bool = True
-) -> Folds:
-    relearn = frame.relearned if frame.design.relearns else None
-    return Folds(sample, scaling, segments, relearn, shortcuts)
+_MOST_CACHED = 5_000_000
+# A rule gives the position that it chooses, and is named in the summary by the text.
+Rule = tuple[Callable[..., int], str]
 
 
-@dataclass(frozen=True, eq=False)
-class Freedom:
-    """The degrees of freedom of the slopes at each point, and the two ends of any path."""
+@dataclass(frozen=True)
+class Point:
+    """Where on its path a fit stands, and why. One `between` those of the grid has no position."""
 
-    df: Floats
-    baseline: Baseline
-
-
-@dataclass(frozen=True, eq=False)
-class PooledValidation(Validation):
-    """A validation with its folds summed into one, as there may be a fold for every row."""
-
-    known_se: Floats
-    known_loss_se: Floats
-
-    @classmethod
-    def of(cls, whole: Validation) -> PooledValidation:
-        parts = {field.name: getattr(whole, field.name) for field in fields(Validation)}
-        for name in "fold_ss", "fold_weight":
-            parts[name] = parts[name].sum(axis=0, keepdims=True)
-        return cls(**parts, known_se=whole.se, known_loss_se=whole.loss_se)
-
-    @property
-    def se(self) -> Floats:
-        return self.known_se
-
-    @property
-    def loss_se(self) -> Floats:
-        return self.known_loss_se
+    position: int | None = 0
+    reason: str = "as asked"
+    between: Mapping[str, float] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False)
-class IntervalCache:
-    """What is otherwise worked out from the training rows, kept by a fit that gives them up.
+class Layout(NamedTuple):
+    """A parameter's `values` at every point and its `value` here, to be drawn at `positions`."""
 
-    At the points whose tuning `values` (points, parameters) are listed, `noise` (points,
-    responses) and `noise_df` give the intervals, and `distances` (points, 2, 2) the mean and
-    variance of Q on training and on held-out rows. `leverage` belongs to the first of those
-    points, and is kept if the path cannot give it.
-    """
-
+    parameter: Parameter
     values: Floats
-    noise: Floats
-    noise_df: Floats
-    leverage: Leverage | None = None
-    distances: Floats | None = None
-    freedom: Freedom | None = None
-
-    def find(self, point: Point) -> int | None:
-        """Which of the listed points this is."""
-        matches = (self.values == list(point.values.values())).all(axis=1)
-        return int(matches.argmax()) if matches.any() else None
+    value: float
+    positions: Ints
 
 
 @dataclass(frozen=True, eq=False)
-class PathFit:
-    """All that a linear fit knows, shared by every point of its path.
+class State:
+    """A fit of any kind: a path of one point or more, standing at one of them.
 
-    `rss` (points, responses) uses weights of mean 1, and `x_ss` is the total sum of squares of the
-    centred and scaled X. `scheme` says in words how the validation was done. `problem`,
-    `segments` and `extra` (see `Sample`) grow with the rows, and prediction needs none of them.
+    A subclass adds what its method found, and says how to `predict_rows`. Once it names its
+    `method` and its `losses`, it can be validated and resampled. `validation` holds the first of
+    those losses, by which rules choose, and `more_losses` holds the others by name.
     """
+
+    title: ClassVar[str]
 
     source: Source
-    scaling: Scaling
-    solver: Solver
-    path: CoefPath
-    rss: Floats
-    x_sd: Floats
-    y_sd: Floats
-    x_ss: float
+    _: KW_ONLY
     notes: tuple[str, ...] = ()
-    validation: Validation | None = None
-    scheme: str = "none"
-    problem: Problem | None = None
+    scaling: Scaling = field(default_factory=Scaling)
+    point: Point = Point()
+    scheme: Scheme = field(default_factory=Scheme)
     segments: Segments | None = None
-    extra: Floats | None = None
-    retained: IntervalCache | None = None
+    validation: FoldLoss | None = None
+    more_losses: Mapping[str, FoldLoss] = field(default_factory=dict)
+
+    # The method.
 
     @property
-    def tss(self) -> Floats:
-        """The sum of squares of each response about its mean."""
-        return self.y_sd**2 * (self.source.counts.used - 1)
+    def method(self) -> Method:
+        """What fits the same path to other rows."""
+        return Method()
+
+    @property
+    def losses(self) -> tuple[Loss, ...]:
+        """The first chooses among the points, and the last is the error that a comparison shows."""
+        return (SQUARED_ERROR,)
+
+    def predict_rows(self, x: Floats, offset: Floats | None) -> Floats:
+        """The predictions (rows, responses) at the current point, for rows of the design."""
+        raise PcrplsError(f"{self.title.lower()} has no response to predict.")
+
+    @property
+    def estimates(self) -> Floats:
+        """The coefficients (params, responses) of the formula's columns; empty if it has none."""
+        return np.empty((0, len(self.responses)))
+
+    def observed(self, y: Floats) -> Floats:
+        """The formula's response, on the scale on which it is predicted."""
+        return y
+
+    def anova(self, others: Sequence[Self]) -> pd.DataFrame:
+        """The table of `anova`, for the kinds of fit that have one."""
+        raise PcrplsError(
+            f"anova needs fits by ols or glm: its tests are not valid for {self.title.lower()}. "
+            "Use compare() to set such fits side by side."
+        )
+
+    def without_rows(self) -> Self:
+        """The same fit, with nothing that grows with its rows."""
+        return replace(
+            self,
+            source=replace(self.source, frame=None),
+            segments=None,
+            validation=self.validation and self.validation.without_folds(),
+            more_losses={name: loss.without_folds() for name, loss in self.more_losses.items()},
+        )
+
+    # The rows, and their labels.
+
+    @property
+    def design(self) -> Design:
+        return self.source.design
+
+    @property
+    def nobs(self) -> int:
+        return self.source.counts.used
+
+    @property
+    def responses(self) -> list[str]:
+        return self.design.responses
+
+    @property
+    def param_names(self) -> list[str]:
+        return [INTERCEPT] * self.design.intercept + list(self.design.columns)
+
+    @property
+    def frame(self) -> ModelFrame:
+        if self.source.frame is None:
+            raise PcrplsError(
+                "this needs the training rows, and the fit does not hold them: it was saved "
+                "without them, or made from partitioned data. Pass the rows to predict()."
+            )
+        return self.source.frame
+
+    @property
+    def sample(self) -> Sample:
+        """The training rows, as the method takes them."""
+        frame = self.frame
+        weights = np.ones(len(frame.y)) if frame.weights is None else frame.weights
+        return Sample(frame.x, frame.y, weights, offset=frame.offset)
+
+    def rows(self, newdata: Any) -> NewRows:
+        """The design for new rows, or for the training rows."""
+        if newdata is not None:
+            return self.design.rows(newdata)
+        (x, index), offset = self.padded(self.frame.x), self.frame.offset
+        return NewRows(x, None if offset is None else self.padded(offset)[0], index)
+
+    def predictions(self, newdata: Any) -> tuple[Floats, pd.Index]:
+        if newdata is None:
+            return self.padded(self.fitted)
+        rows = self.design.rows(newdata)
+        return self.predict_rows(rows.x, rows.offset), rows.index
+
+    @property
+    def fitted(self) -> Floats:
+        """The predictions for the rows kept."""
+        return self.predict_rows(self.frame.x, self.frame.offset)
+
+    @property
+    def residuals(self) -> tuple[Floats, str]:
+        """The usual residuals of the rows kept, and what they are called."""
+        return self.observed(self.frame.y) - self.fitted, "Residual"
+
+    @property
+    def response_variance(self) -> float:
+        """The mean square of the one response about its mean; NaN without the rows."""
+        if self.source.frame is None:
+            return np.nan
+        y = self.observed(self.frame.y)[:, 0]
+        return float(np.cov(y[y == y], aweights=self.sample.weights[y == y], ddof=0))
+
+    def test_errors(self, testdata: Any) -> Floats:
+        """The last of the `losses` for each new row (rows, responses); NaN if incomplete."""
+        return (self.observed(self.design.response(testdata)) - self.predictions(testdata)[0]) ** 2
+
+    def by_response(self, values: Floats, index: pd.Index | Sequence[str]) -> ByResponse:
+        """Label a copy of (rows, responses): a Series for one response, else a DataFrame."""
+        names = self.responses
+        labels = index if isinstance(index, pd.Index) else pd.Index(index)
+        if len(names) == 1:
+            return pd.Series(values[:, 0], labels, name=names[0], copy=True)
+        return pd.DataFrame(values, labels, names, copy=True)
+
+    def per_response(self, values: Floats) -> ByResponse:
+        """Label one number for each response: a float for one response, else a Series."""
+        names = self.responses
+        return float(values[0]) if len(names) == 1 else pd.Series(values, names, copy=True)
+
+    def padded(self, values: Floats) -> tuple[Floats, pd.Index]:
+        """Values for the rows kept, with NaN for the dropped ones under na_action="exclude"."""
+        frame = self.frame
+        if self.source.call.options.get("na_action") != "exclude":
+            return values, frame.index
+        padded = np.full((len(frame.selected), *values.shape[1:]), np.nan)
+        padded[frame.kept] = values
+        return padded, frame.selected
+
+    def by_row(self, values: Floats) -> ByResponse:
+        """Label (rows kept, responses) with the user's index."""
+        return self.by_response(*self.padded(values))
+
+    def by_response_and(self, values: Floats, rows: pd.Index, columns: pd.Index) -> pd.DataFrame:
+        """Label (rows, responses, columns). Several responses add a level to the columns."""
+        tables = {
+            name: pd.DataFrame(values[:, j], rows, columns, copy=True)
+            for j, name in enumerate(self.responses)
+        }
+        return pd.concat(tables, axis=1) if len(tables) > 1 else next(iter(tables.values()))
+
+    # The path.
+
+    @cached_property
+    def values(self) -> dict[str, float]:
+        """The tuning values at the current point."""
+        if self.point.position is None:
+            return dict(self.point.between)
+        return {name: float(v[self.point.position]) for name, v in self.method.points.items()}
+
+    @property
+    def where(self) -> str:
+        return ", ".join(f"{name} = {value:.6g}" for name, value in self.values.items())
+
+    @property
+    def has_path(self) -> bool:
+        return bool(self.method.parameters)
+
+    @property
+    def tuning(self) -> dict[Parameter, float]:
+        """All that tells how far the fit is tuned, for a comparison."""
+        return {layout.parameter: layout.value for layout in self.layouts()}
 
     @cached_property
     def index(self) -> pd.Index:
         """The labels of the path's points."""
-        points = self.solver.points
-        levels = [v.astype(int) if name in COUNTS else v for name, v in points.items()]
-        if len(levels) == 1:
-            return pd.Index(levels[0], name=next(iter(points)))
-        return pd.MultiIndex.from_arrays(levels, names=list(points))
+        points = self.method.points
+        levels = {
+            p.name: points[p.name].astype(int if p.whole else float) for p in self.method.parameters
+        }
+        if len(levels) > 1:
+            return pd.MultiIndex.from_arrays(list(levels.values()), names=list(levels))
+        return next((pd.Index(v, name=name) for name, v in levels.items()), pd.RangeIndex(1))
+
+    def layouts(self) -> list[Layout]:
+        """The ways to lay the path along an axis, the usual one first: cuts through this point."""
+        points, layouts = self.method.points, []
+        for parameter in sorted(self.method.parameters, key=lambda p: not p.whole) * self.has_path:
+            name, fixed = parameter.name, np.ones(len(self.index), bool)
+            for other in points.keys() - {name}:
+                fixed &= points[other] == self.values[other]
+            layouts.append(
+                Layout(parameter, points[name], self.values[name], np.flatnonzero(fixed))
+            )
+        return layouts
+
+    def moved(self, point: Point) -> Self:
+        moved = replace(self, point=point)
+        vars(moved)["cache"] = self.cache
+        return moved
+
+    @cached_property
+    def cache(self) -> dict[Any, Any]:
+        """What has been worked out from the rows, shared by every point of the path."""
+        return {}
+
+    def locate(self, where: Mapping[str, float]) -> Point:
+        """The point of the grid with these values. Those not named stay as they are."""
+        points = self.method.points
+        matches = np.ones(len(self.index), bool)
+        for name, value in {**self.values, **where}.items():
+            grid = points[one_of("the keyword of at()", name, points)]
+            if not isinstance(value, numbers.Real):
+                raise PcrplsError(f"at() takes one number for {name}, not {value!r}.")
+            here = np.isclose(grid, value, 1e-12, 0)
+            if not here.any():
+                raise PcrplsError(
+                    f"{name}={value!r} is not on this fit's path, where {name} runs from "
+                    f"{grid.min():g} to {grid.max():g}. Fit again with that value."
+                )
+            matches &= here
+        return Point(int(matches.argmax()))
+
+    def selection_rules(self) -> dict[str, Rule]:
+        return {name: self.validation_rule(name) for name in ("min", "one-se")}
+
+    def selected(self, rule: str, **settings: Any) -> Self:
+        choose, reason = self.selection_rules()[rule]
+        return self.moved(Point(choose(**settings), reason))
+
+    def validation_rule(self, name: str) -> Rule:
+        rule, reason = rules.RULES[name]
+        return lambda: rule(
+            self.validated(f"select({name!r})"), self.complexity_near_best()
+        ), reason
+
+    def complexity_near_best(self) -> Floats:
+        """Each point's complexity, but infinite where another parameter differs from the best's.
+
+        Across a surface, less complex is not simpler: one factor at gamma = 0 is least squares.
+        """
+        points, complexity = self.method.points, self.method.complexity
+        best, beside = rules.minimum(self.validated("select()"), complexity), complexity
+        for values in points.values() if len(points) > 1 else ():
+            if not np.array_equal(values, complexity):
+                beside = np.where(values == values[best], beside, np.inf)
+        return beside
+
+    def method_here(self) -> tuple[Any, int]:
+        """A method whose path holds the current point, and the point's position in it."""
+        method, point = self.method, self.point
+        if point.position is not None:
+            return method, point.position
+        return type(method)(**{name: (value,) for name, value in self.values.items()}), 0
+
+    # The validation.
+
+    def validated(self, wanted_by: str) -> FoldLoss:
+        if self.validation is None:
+            raise PcrplsError(
+                f'{wanted_by} needs a validated fit. Fit again with validation="CV" or "LOO".'
+            )
+        return self.validation
+
+    @property
+    def held_out_losses(self) -> dict[str, FoldLoss]:
+        return {self.losses[0].name: self.validated("this"), **self.more_losses}
+
+    def cv_error(self) -> list[Floats]:
+        """The last of the `losses` at this point, and its standard error, as far as known."""
+        state, position = self, self.point.position
+        if self.validation is None or (position is None and self.segments is None):
+            return []
+        if position is None:
+            method, position = self.method_here()
+            state = self.cross_validated(method)
+        error = state.held_out_losses[self.losses[-1].name]
+        return [error.mean[position], error.se[position]]
+
+    def cross_validated(self, method: Any = None) -> Self:
+        """The fit with its losses on its `segments`, or with those of another grid."""
+        folds = self.folds()
+        found = held_out_predictions(folds, method or self.method)
+        first, *more = (loss.by_fold(folds.sample, found, folds.segments) for loss in self.losses)
+        names = [loss.name for loss in self.losses[1:]]
+        state = replace(self, validation=first, more_losses=dict(zip(names, more, strict=True)))
+        if method is None and found.size <= _MOST_CACHED:
+            state.cache["held out"] = found
+        return state
+
+    @property
+    def held_out(self) -> Floats:
+        """Each row's prediction (rows, points, outputs) by the fold that left it out."""
+        if "held out" not in self.cache:
+            self.cache["held out"] = held_out_predictions(self.folds(), self.method)
+        return np.asarray(self.cache["held out"])
 
     def folds(self, segments: Segments | None = None) -> Folds:
         """The validation's folds again, or other ones, for what is computed only when asked for."""
@@ -141,39 +373,22 @@ class PathFit:
                 "this needs the training rows and their folds, and the fit does not hold them: "
                 "it was saved without them, or made from partitioned data."
             )
-        sample = sample_of(frame, self.extra)
-        return folds_of(frame, sample, self.scaling, segments, not self.solver.needs_rows)
+        return folds_of(frame, self.sample, self.scaling, segments)
 
     def few_folds(self, most: int) -> Folds:
         """The validation's segments, joined into `most` at most; without any, random ones."""
         frame, segments = self.source.frame, self.segments
         if frame is None:
             return self.folds()
-        if self.source.counts.used < 2:
+        if self.nobs < 2:
             raise PcrplsError("this needs validation, and validation needs at least 2 rows.")
         if segments is None:
             segments = Segments(RRandom(1).sample(len(frame.y)), np.arange(len(frame.y) + 1))
-        return self.folds(joined(segments, most, sample_of(frame).weights))
-
-    @cached_property
-    def held_out_residuals(self) -> Floats:
-        """Each row's validation error (rows, points, responses)."""
-        return self.folds().residuals(self.solver)
-
-    def point(self, position: int, reason: str) -> Point:
-        values = {name: float(values[position]) for name, values in self.solver.points.items()}
-        return Point(self.path.at(position), self.rss[position], values, reason, position)
+        return self.folds(joined(segments, most, self.sample.weights))
 
 
-@dataclass(frozen=True, eq=False)
-class Point:
-    """Where a fit stands, and why. `position` is None between the points of the grid."""
-
-    path: CoefPath
-    rss: Floats
-    values: Mapping[str, float]
-    reason: str
-    position: int | None
-
-    def __str__(self) -> str:
-        return ", ".join(f"{name} = {value:.6g}" for name, value in self.values.items())
+def folds_of(
+    frame: ModelFrame, sample: Sample, scaling: Scaling, segments: Segments, shortcuts: bool = True
+) -> Folds:
+    relearn = frame.relearned if frame.design.relearns else None
+    return Folds(sample, scaling, segments, relearn, shortcuts)

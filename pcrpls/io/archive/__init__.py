@@ -1,4 +1,4 @@
-"""`save` and `load`. The format is described in docs/saving.md."""
+"""`save` and `load`. The format is described in docs/archive-format.md."""
 
 from __future__ import annotations
 
@@ -13,12 +13,12 @@ from pcrpls.errors import PcrplsError
 from pcrpls.io.archive import container
 from pcrpls.io.archive.document import check_version, document_of, fit_of
 from pcrpls.io.archive.forms import MisfitError
-from pcrpls.results.base import Results
+from pcrpls.results.base import Results, state_of, without_rows
 
 __all__ = ["load", "save"]
 
 
-def save(fit: Results, path: str | os.PathLike[str], *, data: bool = True) -> None:
+def save(fit: Results[Any], path: str | os.PathLike[str], *, data: bool = True) -> None:
     """Write a fit to one file, which every later release of pcrpls will open.
 
     Parameters
@@ -47,9 +47,9 @@ def save(fit: Results, path: str | os.PathLike[str], *, data: bool = True) -> No
     if not isinstance(data, int | np.bool_):
         raise PcrplsError(f"data must be True or False, not a {type(data).__name__}.")
     try:
-        document = document_of(fit if data else fit._without_rows())
+        document = document_of(fit if data else without_rows(fit))
         # Nothing is written that could not be read.
-        fit_of(document, fit._source.design.functions)
+        fit_of(document, state_of(fit).design.functions)
     except MisfitError as error:
         raise PcrplsError(f"this fit cannot be saved: {error}.") from error
     with written_whole(path) as file:

@@ -16,6 +16,7 @@ import numpy as np
 
 from pcrpls.errors import PcrplsError, quoted
 
+# The length of each axis met so far, and the file's "version".
 Sizes = dict[str, int]
 _NOT_FINITE = ("inf", "-inf", "nan")
 
@@ -124,7 +125,7 @@ def agree(sizes: Sizes, axis: str, length: int) -> None:
 
 @dataclass(frozen=True)
 class Array(Form):
-    """An array with these `axes`. Its entries may have to be `finite`, or lie `within` one."""
+    """An array of these `axes`, or any for "*". It may have to be `finite`, or `within` one."""
 
     axes: str
     dtype: type = np.float64
@@ -135,7 +136,7 @@ class Array(Form):
         return np.asarray(value, self.dtype)
 
     def read(self, stored: Any, sizes: Sizes) -> Any:
-        axes = self.axes.split()
+        axes = ["any"] * np.ndim(stored) if self.axes == "*" else self.axes.split()
         require(
             isinstance(stored, np.ndarray)
             and (stored.dtype, stored.ndim) == (self.dtype, len(axes)),
@@ -208,6 +209,21 @@ class Converted(Form):
             raise MisfitError(f"cannot be read ({str(error).splitlines()[0][:100]})") from error
 
 
+@dataclass(frozen=True)
+class Added(Form):
+    """An entry that files before this `version` lack. There it has the value `default`."""
+
+    form: Form
+    default: Any = None
+    version: int = 2
+
+    def write(self, value: Any) -> Any:
+        return self.form.write(value)
+
+    def read(self, stored: Any, sizes: Sizes) -> Any:
+        return self.form.read(stored, sizes)
+
+
 class Record(Form):
     """An object, or a dict, with exactly these entries, which are read in this order.
 
@@ -229,11 +245,16 @@ class Record(Form):
 
     def read(self, stored: Any, sizes: Sizes) -> Any:
         require(type(stored) is dict, "must be an object")
-        if stored.keys() != self.entries.keys():
-            absent, unknown = self.entries.keys() - stored, stored.keys() - self.entries
-            raise MisfitError(f"lacks {quoted(absent)}" if absent else f"has {quoted(unknown)}")
-        entries = self.entries.items()
-        return self.kind(**{name: f.read_at(key, stored[key], sizes) for key, (name, f) in entries})
+        values = {}
+        for key, (name, form) in self.entries.items():
+            if key in stored:
+                values[name] = form.read_at(key, stored[key], sizes)
+            elif isinstance(form, Added) and sizes["version"] < form.version:
+                values[name] = form.default
+            else:
+                raise MisfitError(f"lacks {key!r}")
+        require(stored.keys() <= self.entries.keys(), f"has {quoted(stored.keys() - self.entries)}")
+        return self.kind(**values)
 
 
 @dataclass(frozen=True)

@@ -13,21 +13,17 @@ from pcrpls.data.r.frames import frame_from_r, frame_to_r, is_table
 from pcrpls.data.r.objects import deep_recursion, read_objects, write_objects
 from pcrpls.data.r.values import RList, RValue
 from pcrpls.data.table import as_table
-from pcrpls.errors import PcrplsError, did_you_mean, quoted
-from pcrpls.io.r.list_writing import list_to_r
+from pcrpls.errors import PcrplsError, did_you_mean, flag, quoted
+from pcrpls.io.r import mvr_writing, spline_writing  # noqa: F401 (they register their writers)
+from pcrpls.io.r.list_writing import model_to_r
 from pcrpls.io.r.mvr_reading import read_mvr
-from pcrpls.io.r.mvr_writing import mvr_to_r
 from pcrpls.io.r.spline_reading import read_spline
-from pcrpls.io.r.spline_writing import spline_to_r
-from pcrpls.models.options import flag
-from pcrpls.results.base import Results
-from pcrpls.results.components import ComponentResults
-from pcrpls.results.glm import GLMResults
-from pcrpls.results.linear import LinearResults
-from pcrpls.results.r_methods import mvr_method
-from pcrpls.results.smooth_spline import SmoothSplineResults
+from pcrpls.results.base import Results, state_of
 
-_READERS: dict[str, Callable[[RList], Results]] = {"mvr": read_mvr, "smooth.spline": read_spline}
+_READERS: dict[str, Callable[[RList], Results[Any]]] = {
+    "mvr": read_mvr,
+    "smooth.spline": read_spline,
+}
 _READABLE = "data frames, matrices, and models of the classes 'mvr' and 'smooth.spline'"
 # What taking apart an object that R did not make, or that was edited, can raise.
 _MALFORMED = AssertionError, AttributeError, LookupError, TypeError, ValueError
@@ -101,18 +97,14 @@ def write_r(fit_or_table: Any, path: str | os.PathLike[str], *, data: bool = Tru
     ...     read_r(file).shape
     (13, 5)
     """
-    file, with_rows = local_path(path), flag({"data": data}, "data", True)
+    file, with_rows = local_path(path), flag("data", data, True)
     with deep_recursion():
         write_objects({file.stem: _to_r(fit_or_table, with_rows)}, file)
 
 
 def _to_r(given: Any, with_rows: bool) -> RValue:
-    if isinstance(given, SmoothSplineResults):
-        return spline_to_r(given, with_rows)
-    if isinstance(given, ComponentResults) and mvr_method(given):
-        return mvr_to_r(given, with_rows)
-    if isinstance(given, LinearResults | GLMResults):
-        return list_to_r(given)
+    if isinstance(given, Results):
+        return model_to_r(state_of(given), with_rows, given)
     if isinstance(given, pd.DataFrame | pd.Series):
         return frame_to_r(pd.DataFrame(given))
     if isinstance(given, str | os.PathLike):

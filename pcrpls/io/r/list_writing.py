@@ -1,28 +1,43 @@
-"""A linear fit for which R has no class of the same meaning, as a plain list."""
+"""Any fit as an R object: a plain list, unless its family registers a class of R's for it."""
 
 from __future__ import annotations
 
-import numpy as np
+from functools import singledispatch
+from typing import Any
 
 from pcrpls.data.r.values import RValue, r_value
+from pcrpls.errors import PcrplsError
+from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.io.r.terms_writing import TermsWriter
-from pcrpls.results.base import INTERCEPT
-from pcrpls.results.glm import GLMResults
-from pcrpls.results.linear import LinearResults
+from pcrpls.models.regression.glm_state import GLMState
+from pcrpls.results.base import Results
+from pcrpls.results.state import State
 
 
-def list_to_r(fit: LinearResults | GLMResults) -> RValue:
+@singledispatch
+def model_to_r(state: State, with_rows: bool, fit: Results[Any]) -> RValue:
+    return list_to_r(state, **state.values)
+
+
+@model_to_r.register
+def _glm_to_r(state: GLMState, with_rows: bool, fit: object) -> RValue:
+    return list_to_r(state, family=state.family_name, link=state.link_name)
+
+
+def list_to_r(state: State, **settings: object) -> RValue:
     """`model.matrix` of its formula, times its coefficients, is the linear predictor."""
-    design, names = fit._source.design, fit._param_names
-    values = np.asarray(fit.params, float)
-    labels = {"names": names} if values.ndim == 1 else {"dimnames": [names, design.responses]}
+    names, values, function = state.param_names, state.estimates, state.source.call.function
+    if not len(values) and names:
+        raise PcrplsError(
+            f"a fit by {function} has no form as an R object. Use save(), or r_code()."
+        )
+    one = values.shape[1] == 1
+    labels = {"names": names} if one else {"dimnames": [names, state.responses]}
     # A centred fit has an intercept even if its formula has none.
-    formula = r_value(TermsWriter(design).terms(), {"intercept": int(names[:1] == [INTERCEPT])})
-    elements: dict[str, object] = {
-        "formula": formula,
-        "coefficients": r_value(values, labels),
-        "method": fit._source.call.function,
-    }
-    if isinstance(fit, GLMResults):
-        return r_value(elements | {"family": fit._state.family, "link": fit._state.link})
-    return r_value(elements | dict(fit._point.values))
+    formula = r_value(
+        TermsWriter(state.design).terms(), {"intercept": int(names[:1] == [INTERCEPT])}
+    )
+    coefficients = r_value(values[:, 0] if one else values, labels)
+    return r_value(
+        {"formula": formula, "coefficients": coefficients, "method": function} | settings
+    )

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from pcrpls.arrays import Floats, column_squares, divide_or_zero
 from pcrpls.data.r.values import RCall, RList
 from pcrpls.errors import PcrplsError, quoted
-from pcrpls.formula.source import PER_ROW, ModelCall, RowCounts, Source
+from pcrpls.formula.source import FROM_R, PER_ROW, ModelCall, RowCounts, Source
 from pcrpls.io.r.fields import OURS, Fields
 from pcrpls.io.r.frame_reading import Rows
 from pcrpls.io.r.mvr_design import design_and_frame
@@ -18,20 +19,41 @@ from pcrpls.io.r.mvr_refitting import with_refitting
 from pcrpls.io.r.mvr_validation import segments_of, validation_of
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.sample import Scaling
+from pcrpls.methods.components.base import ForeignSolver
 from pcrpls.methods.components.cppls import CanonicalPath
 from pcrpls.methods.components.nipals import MissingPath
-from pcrpls.methods.foreign import ForeignSolver
-from pcrpls.results.components import ComponentResults
-from pcrpls.results.r_methods import FROM_R, MVR_METHODS
-from pcrpls.results.state import IntervalCache, PathFit
+from pcrpls.models.components.results import ComponentResults, CPPLSResults, PCRResults, PLSResults
+from pcrpls.models.components.state import (
+    ComponentState,
+    CPPLSState,
+    NipalsPCRState,
+    NipalsPLSState,
+    PCRState,
+    PLSState,
+    SimplsState,
+)
+from pcrpls.results.linear_state import IntervalCache, LinearState
+from pcrpls.results.state import Point
+
+_FUNCTIONS: list[tuple[str, type[ComponentResults[Any]], list[type[ComponentState]]]] = [
+    ("pcr", PCRResults, [PCRState, NipalsPCRState]),
+    ("plsr", PLSResults, [PLSState, SimplsState, NipalsPLSState]),
+    ("cppls", CPPLSResults, [CPPLSState]),
+]
+_METHODS = {
+    name: (function, results, kind)
+    for function, results, kinds in _FUNCTIONS
+    for kind in kinds
+    for name in kind.r_methods
+}
 
 
-def read_mvr(value: RList) -> ComponentResults:
+def read_mvr(value: RList) -> ComponentResults[Any]:
     mvr = Fields(value)
     method = mvr.scalar("method")
-    if method not in MVR_METHODS:
-        raise PcrplsError(f"the method {method!r} is not one of {quoted(MVR_METHODS)}.")
-    function, results = MVR_METHODS[method]
+    if method not in _METHODS:
+        raise PcrplsError(f"the method {method!r} is not one of {quoted(_METHODS)}.")
+    function, results, kind = _METHODS[method]
     ours, path = mvr.within(OURS), _path(mvr)
     ncomp, q = len(path) - 1, len(path.y_mean)
     residuals = _residuals(mvr, path)
@@ -57,16 +79,17 @@ def read_mvr(value: RList) -> ComponentResults:
         y_sd = np.sqrt(spread / max(source.counts.used - 1, 1))
     else:
         rss, y_sd = ours.numbers("rss", ncomp + 1, q), ours.numbers("y.sd", q)
-    state = PathFit(
+    state: LinearState = kind(
         source,
-        Scaling(bool(mvr.scalar("center", True)), "scale" in mvr),
         ForeignSolver(ncomp),
         path,
         rss,
         _x_sd(mvr, path, None if frame is None else frame.x, count),
         y_sd,
         mvr.number("Xtotvar"),
-        tuple(_notes(mvr, ncomp)),
+        notes=tuple(_notes(mvr, ncomp)),
+        scaling=Scaling(bool(mvr.scalar("center", True)), "scale" in mvr),
+        point=Point(ncomp, "the end of the path"),
     )
     segments = held_out = None
     if "validation" in mvr:
@@ -79,7 +102,7 @@ def read_mvr(value: RList) -> ComponentResults:
     if state.problem is None:
         state = replace(state, retained=_retained(state, ours))
     if "ncomp" in ours and 0 <= (chosen := int(ours.number("ncomp"))) <= ncomp:
-        return results(state, state.point(chosen, str(ours.scalar("reason"))))
+        state = state.moved(Point(chosen, str(ours.scalar("reason"))))
     return results(state)
 
 
@@ -112,8 +135,8 @@ def _path(mvr: Fields) -> CoefPath:
     if "gammas" in mvr:
         powers, correlations = mvr.numbers("gammas", -1), mvr.numbers("canonical.correlations", -1)
         return CanonicalPath(*parts, powers=powers[:ncomp], correlations=correlations[:ncomp])
-    bears_gaps = MVR_METHODS[mvr.scalar("method")][1]._bears_gaps
-    return (MissingPath if bears_gaps else CoefPath)(*parts)
+    takes_missing = _METHODS[mvr.scalar("method")][2].takes_missing
+    return (MissingPath if takes_missing else CoefPath)(*parts)
 
 
 def _residuals(mvr: Fields, path: CoefPath) -> Floats:
@@ -145,7 +168,7 @@ def _x_sd(mvr: Fields, path: CoefPath, x: Floats | None, count: int) -> Floats:
     return np.sqrt(squares / (count - 1)) if whole else np.full(p, np.nan)
 
 
-def _retained(state: PathFit, ours: Fields) -> IntervalCache:
+def _retained(state: LinearState, ours: Fields) -> IntervalCache:
     """With no folds to refit, intervals take the whole validation error for the noise."""
     values, q = state.solver.points["ncomp"][:, None], len(state.y_sd)
     if "noise" in ours:

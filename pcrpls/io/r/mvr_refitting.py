@@ -14,21 +14,20 @@ from pcrpls.formula.syntax import Number, walk
 from pcrpls.io.r.fields import Fields, floats
 from pcrpls.io.r.language import tree
 from pcrpls.methods.components.cppls import CanonicalSolver
-from pcrpls.methods.rows import problem_for
 from pcrpls.methods.solver import Solver
-from pcrpls.models.components import PCR, PLS
+from pcrpls.models.components.model import PCR_ALGORITHMS, PLS_ALGORITHMS
 from pcrpls.resampling.refits import training_set
 from pcrpls.resampling.segments import Segments
-from pcrpls.results.state import PathFit, sample_of
+from pcrpls.results.linear_state import LinearState, sample_of
 
 # R's iterative algorithms stop at about this accuracy, and any other estimator is far from it.
 _ALIKE = 1e-5
-_METHODS = {**PCR._methods, **PLS._methods}
+_METHODS = PCR_ALGORITHMS | PLS_ALGORITHMS
 
 
 def with_refitting(
-    state: PathFit, mvr: Fields, segments: Segments | None, held_out: Floats | None
-) -> PathFit:
+    state: LinearState, mvr: Fields, segments: Segments | None, held_out: Floats | None
+) -> LinearState:
     """The same path, with a solver, a problem and segments as far as they repeat it.
 
     R does not store a call's variables, such as weights, so only a trial can tell.
@@ -39,7 +38,7 @@ def with_refitting(
     solver, extra = _solver(mvr, frame, len(state.path) - 1)
     sample, spread = sample_of(frame, extra), np.where(state.y_sd > 0, state.y_sd, 1)
     try:
-        problem = problem_for(solver, sample, state.scaling)
+        problem = solver.problem_of(sample, state.scaling)
         differences = solver.solve(problem).predict(frame.x) - state.path.predict(frame.x)
     except PcrplsError:
         return state
@@ -62,8 +61,8 @@ def with_refitting(
 
 def _solver(mvr: Fields, frame: ModelFrame, ncomp: int) -> tuple[Solver, Floats | None]:
     if method := _METHODS.get(mvr.scalar("method")):
-        gapped = method.with_gaps if np.isnan(frame.x).any() else None
-        return (gapped or method.solver)(ncomp), None
+        for_missing = method.for_missing if np.isnan(frame.x).any() else None
+        return (for_missing or method.solver)(ncomp), None
     lower, upper = (_limits(mvr.arguments.get(name)) for name in ("lower", "upper"))
     extra: list[Floats] = [np.ones(len(frame.y))]
     # R appends the additional responses to the model frame.

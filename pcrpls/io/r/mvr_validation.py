@@ -7,20 +7,19 @@ import numpy as np
 from pcrpls.arrays import Floats
 from pcrpls.data.r.values import RList, RValue, RVector, r_value
 from pcrpls.io.r.fields import Fields
-from pcrpls.resampling.segments import Segments, given
+from pcrpls.resampling.segments import Scheme, Segments, given
 from pcrpls.resampling.validation import Validation
-from pcrpls.results.state import PathFit
+from pcrpls.results.linear_state import LinearState
 
-_LOO = "leave-one-out"
-_TYPES = _LOO, "random", "consecutive", "interleaved"
+_TYPES = "leave-one-out", "random", "consecutive", "interleaved"
 
 
-def segments_of(cv: Fields, count: int) -> tuple[Segments, str]:
-    """The segments, and how a summary describes them."""
+def segments_of(cv: Fields, count: int) -> tuple[Segments, Scheme]:
+    """The segments, and how they were made."""
     stored = cv.within("segments").list
     segments = given([s.values - 1 for s in stored.values if isinstance(s, RVector)], count)
     kind = next(iter(stored.strings("type")), "given")
-    return segments, _LOO if kind == _LOO else f"{len(segments)} {kind} segments"
+    return segments, Scheme(kind, len(segments))
 
 
 def validation_of(
@@ -47,7 +46,9 @@ def validation_of(
     )
 
 
-def validation_to_r(state: PathFit, y: Floats, residuals: Floats, names: list[object]) -> RValue:
+def validation_to_r(
+    state: LinearState, y: Floats, residuals: Floats, names: list[object]
+) -> RValue:
     """`residuals` are (rows, responses, ncomp), and `names` label those three axes."""
     validation, segments = state.validation, state.segments
     if validation is None or segments is None:
@@ -55,7 +56,7 @@ def validation_to_r(state: PathFit, y: Floats, residuals: Floats, names: list[ob
     press, by_point = validation.msep * len(y), {"dimnames": names[1:]}
     adj = validation.optimism[1:].T + (residuals**2).mean(axis=0)
     held_out = y[:, :, None] - state.held_out_residuals[:, 1:].transpose(0, 2, 1)
-    kind = next((kind for kind in _TYPES if kind in state.scheme.split()), "given")
+    kind = state.scheme.kind if state.scheme.kind in _TYPES else "given"
     return r_value(
         {
             "method": "CV",

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from pcrpls.arrays import Floats
@@ -11,15 +13,20 @@ from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.parser import parse_formula
 from pcrpls.io.r.fields import OURS
 from pcrpls.io.r.language import language, qualified
+from pcrpls.io.r.list_writing import list_to_r, model_to_r
 from pcrpls.io.r.mvr_validation import validation_to_r
 from pcrpls.io.r.terms_writing import RowLabels, TermsWriter
 from pcrpls.methods.components.cppls import CanonicalPath, CanonicalSolver
-from pcrpls.results.components import ComponentResults
-from pcrpls.results.r_methods import mvr_method
+from pcrpls.models.components.state import ComponentState
+from pcrpls.results.base import state_of, without_rows
+from pcrpls.results.linear_state import IntervalCache
 
 
-def mvr_to_r(fit: ComponentResults, with_rows: bool) -> RValue:
-    state, design = fit._state, fit._source.design
+@model_to_r.register
+def mvr_to_r(state: ComponentState, with_rows: bool, fit: Any) -> RValue:
+    design = state.design
+    if state.r_method is None:
+        return list_to_r(state, **state.values)
     if design.offsets:
         raise PcrplsError(
             f"R's pls ignores {design.offsets[0]}, and would predict other numbers. "
@@ -28,8 +35,8 @@ def mvr_to_r(fit: ComponentResults, with_rows: bool) -> RValue:
     if len(state.path) < 2:
         raise PcrplsError("an mvr needs at least one component, and this fit has none.")
     frame = state.source.frame if with_rows else None
-    writer, parts, scale = TermsWriter(design), _Parts(fit), fit._x_scale
-    components, terms = fit._components, writer.terms()
+    writer, parts, scale = TermsWriter(design), _Parts(state), state.x_scale
+    components, terms = state.components, writer.terms()
     slopes = (state.path.coef[1:] * scale[:, None]).transpose(1, 2, 0)
     elements: dict[str, object] = {
         "coefficients": parts.by_count(slopes, design.columns),
@@ -44,14 +51,14 @@ def mvr_to_r(fit: ComponentResults, with_rows: bool) -> RValue:
         # pls takes the names of components and responses from these, even without rows.
         "scores": parts.by_component(components.loadings[:0], None, "scores"),
         "fitted.values": parts.by_count(slopes[:0], None),
-        "Xvar": r_value(parts.padded(fit._x_explained * state.x_ss / 100), {"names": parts.names}),
+        "Xvar": r_value(parts.padded(state.x_explained * state.x_ss / 100), {"names": parts.names}),
         "Xtotvar": state.x_ss,
-        "fit.time": r_value(0.0, {"names": "elapsed"}),
+        "state.time": r_value(0.0, {"names": "elapsed"}),
         "ncomp": float(parts.ncomp),
-        "method": mvr_method(fit),
+        "method": state.r_method,
         "center": state.scaling.center,
         "scale": r_value(scale, {"names": design.columns}) if state.scaling.scale else None,
-        "call": _call(fit, frame is not None),
+        "call": _call(state, frame is not None),
         "terms": terms,
         "nobjOrig": state.source.counts.selected,
         "nobj": state.source.counts.complete,
@@ -62,17 +69,17 @@ def mvr_to_r(fit: ComponentResults, with_rows: bool) -> RValue:
     if frame is not None:
         rows = RowLabels.of(frame, state.source.call.options.get("na_action"))
         elements |= parts.of_rows(frame, rows) | {"model": writer.model_frame(frame, terms, rows)}
-    elements[OURS] = _ours(fit, frame is not None)
+    elements[OURS] = _ours(state, None if frame else state_of(without_rows(fit)).retained)
     return r_value({k: v for k, v in elements.items() if v is not None}, {"class": "mvr"})
 
 
 class _Parts:
     """Labels arrays as pls does."""
 
-    def __init__(self, fit: ComponentResults) -> None:
-        self.fit, self.ncomp = fit, len(fit._state.path) - 1
+    def __init__(self, state: ComponentState) -> None:
+        self.state, self.ncomp = state, len(state.path) - 1
         self.names = [f"Comp {m + 1}" for m in range(self.ncomp)]
-        self.axes = [fit._source.design.responses, [f"{m + 1} comps" for m in range(self.ncomp)]]
+        self.axes = [state.responses, [f"{m + 1} comps" for m in range(self.ncomp)]]
 
     def padded(self, values: Floats) -> Floats:
         """With missing cells, the components may run out before the path ends."""
@@ -85,14 +92,14 @@ class _Parts:
         return r_value(values, {"dimnames": [rows, *self.axes]})
 
     def of_rows(self, frame: ModelFrame, rows: RowLabels) -> dict[str, object]:
-        fit, state = self.fit, self.fit._state
-        fitted = state.path.predict(fit._usable(frame.x))[:, 1:].transpose(0, 2, 1)
+        state = self.state
+        fitted = state.path.predict(state.usable(frame.x))[:, 1:].transpose(0, 2, 1)
         residuals, y_scores = (
             frame.y[:, :, None] - fitted,
-            fit._y_scores(frame.y - state.path.y_mean),
+            state.y_scores(frame.y - state.path.y_mean),
         )
         return {
-            "scores": self.by_component(fit._training_scores, rows.names, "scores"),
+            "scores": self.by_component(state.training_scores, rows.names, "scores"),
             "Yscores": self.by_component(y_scores, rows.names, "scores"),
             "fitted.values": self.by_count(fitted, rows.names),
             "residuals": self.by_count(residuals, rows.names),
@@ -101,14 +108,13 @@ class _Parts:
         }
 
 
-def _call(fit: ComponentResults, with_rows: bool) -> RCall:
+def _call(state: ComponentState, with_rows: bool) -> RCall:
     """Lacking the rows, pls evaluates this again, and must then find no other table."""
-    state = fit._state
     arguments: dict[str, object] = {
         "formula": language(parse_formula(state.source.call.formula)),
         "ncomp": float(len(state.path) - 1),
         "data": RSymbol("data" if with_rows else "training.rows.left.out"),
-        "method": mvr_method(fit),
+        "method": state.r_method,
     }
     arguments |= {"scale": True} if state.scaling.scale else {}
     arguments |= {} if state.scaling.center else {"center": False}
@@ -117,14 +123,15 @@ def _call(fit: ComponentResults, with_rows: bool) -> RCall:
     return RCall(qualified("pls::mvr"), [(name, r_value(v)) for name, v in arguments.items()])
 
 
-def _ours(fit: ComponentResults, with_rows: bool) -> dict[str, object]:
+def _ours(state: ComponentState, retained: IntervalCache | None) -> dict[str, object]:
     """Where the fit stands; and without rows, what its summary and intervals need."""
-    state = fit._state
-    ours: dict[str, object] = {"ncomp": fit.ncomp, "reason": fit._point.reason, "x.sd": state.x_sd}
-    if with_rows:
+    ours: dict[str, object] = {
+        "ncomp": state.ncomp,
+        "reason": state.point.reason,
+        "x.sd": state.x_sd,
+    }
+    if retained is None:
         return ours
-    retained = fit._without_rows()._state.retained
-    assert retained is not None
-    ours |= {"nobs": fit.nobs, "mean.weight": state.source.mean_weight}
+    ours |= {"nobs": state.nobs, "mean.weight": state.source.mean_weight}
     ours |= {"y.sd": state.y_sd, "rss": state.rss, "noise": retained.noise}
     return ours | {"noise.ncomp": retained.values[:, 0], "noise.df": retained.noise_df}

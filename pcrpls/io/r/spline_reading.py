@@ -14,7 +14,7 @@ from pcrpls.errors import PcrplsError
 from pcrpls.formula.coding import Variable
 from pcrpls.formula.design import Design, Run
 from pcrpls.formula.frame import ModelFrame
-from pcrpls.formula.source import PER_ROW, ModelCall, RowCounts, Source
+from pcrpls.formula.source import FROM_R, PER_ROW, ModelCall, RowCounts, Source
 from pcrpls.formula.syntax import Name, backticked
 from pcrpls.io.r.fields import OURS, Fields, our_design, scalar
 from pcrpls.io.r.frame_reading import table_of
@@ -23,8 +23,8 @@ from pcrpls.methods.smoothing.spline.exact import ProcessPosterior
 from pcrpls.methods.smoothing.spline.points import Pooled, WeightedPoints
 from pcrpls.methods.smoothing.spline.problem import CRITERIA, PointFit, Smooth, SplineProblem
 from pcrpls.methods.smoothing.spline.reduced import BasisPosterior
-from pcrpls.results.r_methods import FROM_R
-from pcrpls.results.smooth_spline import SmoothSplineResults, SplineFit
+from pcrpls.models.smoothing.spline_results import SmoothSplineResults
+from pcrpls.models.smoothing.spline_state import SplineState
 
 _SMOOTHING = {"lambda": "lam", "spar": "spar", "df": "df"}
 
@@ -43,7 +43,7 @@ def read_spline(value: RList) -> SmoothSplineResults:
         rows = int(spline.number("n"))
         counts = RowCounts(rows, rows, rows, int(ours.number("nobs")))
         source = Source(call, design, counts, None, ours.number("mean.weight"))
-        return SmoothSplineResults(SplineFit(source, _lean(spline, curve), criterion, chosen_by))
+        return SmoothSplineResults(SplineState(source, _lean(spline, curve), criterion, chosen_by))
 
     points = WeightedPoints(x, spline.numbers("w", len(x)), spline.numbers("yin", len(x)))
     if "data" in spline:
@@ -57,7 +57,7 @@ def read_spline(value: RList) -> SmoothSplineResults:
         source = Source(call, design, RowCounts(nobs, nobs, nobs, nobs), None)
         problem = SplineProblem(points, curve.knots, nobs, _within(spline, points, nobs))
     smooth, at_points = _with_bands(spline, problem, curve)
-    state = SplineFit(source, smooth, criterion, chosen_by, at_points=at_points)
+    state = SplineState(source, smooth, criterion, chosen_by, at_points=at_points)
     return SmoothSplineResults(state)
 
 

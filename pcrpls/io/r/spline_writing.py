@@ -11,12 +11,14 @@ from pcrpls.errors import PcrplsError
 from pcrpls.formula.parser import parse_expression
 from pcrpls.io.r.fields import DESIGN, OURS, design_text
 from pcrpls.io.r.language import language
+from pcrpls.io.r.list_writing import model_to_r
+from pcrpls.models.smoothing.spline_state import SplineState
 from pcrpls.rcode.dialect import in_r
-from pcrpls.results.smooth_spline import SmoothSplineResults
 
 
-def spline_to_r(fit: SmoothSplineResults, with_rows: bool) -> RValue:
-    smooth, state, source = fit._smooth, fit._state, fit._source
+@model_to_r.register
+def spline_to_r(state: SplineState, with_rows: bool, fit: object) -> RValue:
+    smooth, source = state.smooth, state.source
     design, curve = source.design, smooth.curve
     if design.offsets:
         raise PcrplsError(
@@ -57,16 +59,16 @@ def spline_to_r(fit: SmoothSplineResults, with_rows: bool) -> RValue:
     ours: dict[str, object] = {"criterion": state.criterion, "chosen.by": state.chosen_by}
     ours["mean.weight"] = source.mean_weight
     if with_rows and (source.frame is not None or state.at_points is not None):
-        elements |= _of_rows(fit)
+        elements |= _of_rows(state)
     else:
-        ours |= {"nobs": fit.nobs, "df.resid": smooth.df_resid, "distinct": smooth.distinct}
+        ours |= {"nobs": state.nobs, "df.resid": smooth.df_resid, "distinct": smooth.distinct}
         ours |= {"rss": smooth.rss, "tss": smooth.tss, "criteria": dict(smooth.criteria)}
         ours |= {f.name: getattr(smooth.posterior, f.name) for f in fields(smooth.posterior)}
     return r_value(elements | {OURS: ours}, {"class": "smooth.spline", DESIGN: design_text(design)})
 
 
-def _of_rows(fit: SmoothSplineResults) -> dict[str, object]:
-    at, frame = fit._at_points, fit._source.frame
+def _of_rows(state: SplineState) -> dict[str, object]:
+    at, frame = state.point_fit, state.source.frame
     points = at.points
     elements: dict[str, object] = {"x": points.x, "y": at.fitted, "w": points.w, "yin": points.y}
     elements |= {"lev": at.leverage, "pen.crit": float(points.w @ (points.y - at.fitted) ** 2)}
@@ -75,6 +77,6 @@ def _of_rows(fit: SmoothSplineResults) -> dict[str, object]:
         elements["data"] = {
             "x": frame.x[:, 0],
             "y": frame.y[:, 0],
-            "w": w / fit._source.mean_weight,
+            "w": w / state.source.mean_weight,
         }
     return elements

@@ -5,10 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pcrpls.arrays import Bools, Floats
+from pcrpls.errors import PcrplsError
 from pcrpls.linalg.decompose import svd
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
-from pcrpls.methods.solver import Solver
+from pcrpls.methods.solver import Parameter, Solver
+
+NCOMP = Parameter("ncomp", "Number of components", "count", True, "components", order=1)
 
 
 def component_path(problem: Problem, components: Components, ncomp: int) -> CoefPath:
@@ -46,6 +49,8 @@ class ComponentSolver(Solver):
 
     ncomp: int
 
+    parameters = (NCOMP,)
+
     @property
     def points(self) -> dict[str, Floats]:
         return {"ncomp": np.arange(self.ncomp + 1.0)}
@@ -57,3 +62,15 @@ class ComponentSolver(Solver):
     def finish(self, problem: Problem, path: CoefPath) -> CoefPath:
         assert path.components is not None
         return replace(path, components=completed(problem, path.components, self.ncomp))
+
+
+class ForeignSolver(ComponentSolver):
+    """Stands in for a fit made elsewhere: it knows the path's points, and refuses to refit."""
+
+    needs_rows = True
+
+    def solve(self, problem: Problem) -> CoefPath:
+        raise PcrplsError(
+            "this needs the model fitted again, and R fitted it in a way that is not repeated "
+            "here. Its coefficients, predictions and validation errors are R's own."
+        )

@@ -17,8 +17,7 @@ from pcrpls.arrays import EPS, Floats, Ints, column_squares, divide_or_zero
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample, Scaling
-from pcrpls.methods.components.base import component_path
-from pcrpls.methods.rows import RowSolver
+from pcrpls.methods.components.base import ComponentSolver, component_path
 from pcrpls.progress import with_progress
 
 # A column, or a direction among several columns, that keeps less than this share is rounding.
@@ -124,13 +123,15 @@ class _Search:
 
 
 @dataclass(frozen=True)
-class CanonicalSolver(RowSolver):
+class CanonicalSolver(ComponentSolver):
     """Search each component's power over `ranges`, which are pairs of limits.
 
     The sample's `extra` holds the rows' weights, and then the additional responses.
     """
 
     ranges: tuple[tuple[float, float], ...] = ((0.5, 0.5),)
+
+    needs_rows = True
 
     @staticmethod
     def problem_of(sample: Sample, scaling: Scaling) -> CanonicalProblem:

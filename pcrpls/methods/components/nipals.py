@@ -15,9 +15,8 @@ from pcrpls.arrays import EPS, Bools, Floats, column_squares, divide_or_zero
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample, Scaling
-from pcrpls.methods.components.base import component_path
+from pcrpls.methods.components.base import ComponentSolver, component_path
 from pcrpls.methods.components.pls import dominant_direction
-from pcrpls.methods.rows import RowSolver
 from pcrpls.progress import with_progress
 
 
@@ -38,8 +37,8 @@ class MissingProblem(Problem):
 class MissingPath(CoefPath):
     """A path that predicts with each missing cell at its column's mean."""
 
-    def predict(self, x: Floats) -> Floats:
-        return super().predict(filled(x, self.x_mean))
+    def predict(self, x: Floats, offset: Floats | None = None) -> Floats:
+        return super().predict(filled(x, self.x_mean), offset)
 
 
 def deflated_scores(x: Floats, components: Components) -> Floats:
@@ -53,8 +52,10 @@ def deflated_scores(x: Floats, components: Components) -> Floats:
     return scores
 
 
-class MissingSolver(RowSolver):
+class MissingSolver(ComponentSolver):
     """Take components from X one at a time, over the cells that are there."""
+
+    needs_rows = True
 
     @staticmethod
     def problem_of(sample: Sample, scaling: Scaling) -> MissingProblem:

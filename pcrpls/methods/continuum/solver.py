@@ -17,8 +17,9 @@ from pcrpls.errors import PcrplsError
 from pcrpls.linalg.jit_budget import JitBudget
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
+from pcrpls.methods.components.base import NCOMP
 from pcrpls.methods.continuum import factors as continuum_factors
-from pcrpls.methods.solver import Solver
+from pcrpls.methods.solver import Parameter, Solver
 from pcrpls.progress import with_progress
 
 # Beyond these, a gamma or delta gives the fit of its limit to the last digit.
@@ -30,6 +31,22 @@ _BUDGET = 4e5
 _INTERPRETED = JitBudget(_BUDGET)
 
 Search = Callable[[Floats, Floats, float, int, float], Floats]
+
+# On Stone and Brooks's scale, least squares, PLS and PCR are at 0, 1/2 and 1.
+GAMMA = Parameter(
+    "gamma",
+    "gamma, spaced as √(gamma / (1 + gamma))",
+    "root",
+    order=2,
+    place=lambda gamma: 1 - 1 / (1 + gamma),
+    ticks=(
+        (0, "0\nOLS"),
+        *((g, str(g)) for g in (0.01, 0.1, 0.3)),
+        (1, "1\nPLS"),
+        (np.inf, "inf\nPCR"),
+    ),
+)
+DELTA = Parameter("delta", "Ridge constant (delta)", "log", order=3)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -135,6 +152,7 @@ class ContinuumSolver(Solver):
     gamma: tuple[float, ...]
     ncomp: int
 
+    parameters = GAMMA, NCOMP
     rotates = True
 
     @property
@@ -194,6 +212,7 @@ class OneFactorSolver(Solver):
 
     delta: tuple[float, ...]
 
+    parameters = (DELTA,)
     rotates = True
 
     @property

@@ -12,9 +12,12 @@ from pcrpls.arrays import Floats
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
 from pcrpls.methods.baseline import Baseline
-from pcrpls.methods.solver import Solver
+from pcrpls.methods.solver import Parameter, Solver
 
 GRID_POINTS = 100
+LAM = Parameter("lam", "Penalty (lam)", "log", order=4)
+DF = Parameter("df", "Degrees of freedom", "count", counts="degrees of freedom", order=5)
+FRACTION = Parameter("fraction", "Fraction of the full L1 norm", order=6)
 
 
 class Solution(ABC):
@@ -63,6 +66,7 @@ class PenalisedSolver(Solver):
 
     lam: tuple[float, ...]
 
+    parameters = (LAM,)
     objective: ClassVar[str]
     convention: ClassVar[str] = "textbook"
     # That of the standard deviations by which the objective scales the columns.

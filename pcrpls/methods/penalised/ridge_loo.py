@@ -12,10 +12,11 @@ from functools import cached_property
 import numpy as np
 
 from pcrpls.arrays import EPS, Bools, Floats, Ints, column_squares, row_blocks
+from pcrpls.linalg.downdate import LEAST_SLACK
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample, Scaling
 from pcrpls.methods.penalised.ridge_spectrum import RidgeSolution
-from pcrpls.methods.solver import LEAST_SLACK, LeftOut
+from pcrpls.methods.solver import LeftOut
 from pcrpls.progress import with_progress
 
 # A row this close to the span of the columns lies in it: least squares fits it whatever its y.

@@ -10,7 +10,7 @@ from pcrpls.linalg.downdate import LEAST_SLACK, Downdates, loses_digits
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample
-from pcrpls.methods.solver import LeftOut, Solver
+from pcrpls.methods.solver import LeftOut, Parameter, Solver
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -55,6 +55,8 @@ class OLSSolver(Solver):
     """A path of one point, which uses all `size` columns."""
 
     size: int
+
+    parameters = (Parameter("size", "Number of columns", "count", whole=True),)
 
     @property
     def points(self) -> dict[str, Floats]:

@@ -15,7 +15,7 @@ from pcrpls.linalg.decompose import ALIASING, ROUNDING, independent_columns, tri
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
 from pcrpls.methods.baseline import Baseline
-from pcrpls.methods.solver import Solver
+from pcrpls.methods.solver import Parameter, Solver
 from pcrpls.methods.subsets.exhaustive import MOST_BRANCHES, MOST_COLUMNS, best_subsets
 from pcrpls.progress import with_progress
 
@@ -42,6 +42,7 @@ class SubsetSolver(Solver):
 
     size: int
 
+    parameters = (Parameter("size", "Subset size", "count", True, "subset size", order=0),)
     search: ClassVar[str]
 
     @property

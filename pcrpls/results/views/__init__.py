@@ -1,1 +1,1 @@
-"""Turns a fit into a chart: one function for each kind of plot."""
+"""Turns a fit's state into a chart: one function for each kind of plot."""

@@ -1,4 +1,4 @@
-"""The rows as points: predicted against measured, residuals, and influence."""
+"""The rows as points: predicted against measured, and residuals."""
 
 from __future__ import annotations
 
@@ -8,28 +8,24 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pcrpls.arrays import Floats, divide_or_zero
+from pcrpls.arrays import Floats
 from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError, did_you_mean, one_of
-from pcrpls.methods.regression.families import Response
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.columns import largest
 from pcrpls.plots.groups import coloured, coloured_by
 from pcrpls.plots.labels import PointNames
 from pcrpls.plots.marks import Guide, Points
-from pcrpls.results.base import Results
-from pcrpls.results.components import ComponentResults
-from pcrpls.results.glm import GLMResults
-from pcrpls.results.linear import LinearResults
+from pcrpls.results.state import State
+from pcrpls.results.views.kinds import ROWS, view
 from pcrpls.results.views.options import responses_shown, titled
 
 # Held-out predictions come for the whole path at once. Past this many, they must be asked for.
 _MOST_HELD_OUT = 5_000_000
-_MOST_NAMED = 12
 _SOURCES = {"train": "Fitted", "validation": "Cross-validated", "test": "Predicted"}
 
 
-class Rows(NamedTuple):
+class _PlottedRows(NamedTuple):
     """The `measured` and `predicted` values (rows, responses), and which rows they are of."""
 
     measured: Floats
@@ -38,26 +34,18 @@ class Rows(NamedTuple):
     which: str
 
 
-def kept(fit: Results, by_row: Any) -> Any:
+def kept(state: State, by_row: Any) -> Any:
     """A labelled result without the gaps that na_action="exclude" leaves."""
-    frame = fit._frame
+    frame = state.frame
     return by_row if len(by_row) == len(frame.y) else by_row[frame.kept]
 
 
-def measured(fit: Results, y: Floats) -> Floats:
-    """The response as it is predicted: cbind(successes, failures) as a proportion."""
-    if not isinstance(fit, GLMResults):
-        return y
-    response = Response.of(y, None)
-    return np.where(response.w > 0, response.y, np.nan)[:, None]
-
-
-def column_of(fit: Results, color: Any, newdata: Any) -> pd.Series | None:
+def column_of(state: State, color: Any, newdata: Any) -> pd.Series | None:
     """What `color` names or holds, for the new rows or for the training rows that were kept."""
     if color is None:
         return None
-    table = fit._frame.table if newdata is None else as_table(newdata)
-    positions = fit._frame.positions if newdata is None else np.arange(len(table))
+    table = state.frame.table if newdata is None else as_table(newdata)
+    positions = state.frame.positions if newdata is None else np.arange(len(table))
     if isinstance(color, str):
         if color not in table.positions:
             hint = did_you_mean(color, table.names)
@@ -73,27 +61,28 @@ def column_of(fit: Results, color: Any, newdata: Any) -> pd.Series | None:
     return values.iloc[positions] if len(values) == len(table) else values
 
 
-def _rows(fit: Results, which: str | None, newdata: Any) -> Rows:
+def _rows(state: State, which: str | None, newdata: Any) -> _PlottedRows:
     if newdata is not None:
         one_of("with newdata, which", which or "test", ["test"])
-        y, predictions = fit._source.design.response(newdata), pd.DataFrame(fit.predict(newdata))
-        return Rows(measured(fit, y), predictions.to_numpy(), predictions.index, "test")
-    frame = fit._frame
-    if not isinstance(fit, LinearResults):
-        which = one_of("which", which or "train", ["train"])
-    elif which is None:
-        cheap = frame.y.size * len(fit._state.path) <= _MOST_HELD_OUT
-        at_hand = fit._state.segments is not None and fit._point.position is not None
-        which = "validation" if cheap and at_hand else "train"
+        return _PlottedRows(
+            state.observed(state.design.response(newdata)), *state.predictions(newdata), "test"
+        )
+    frame, position = state.frame, state.point.position
+    if which is None:
+        cheap = frame.y.size * len(state.index) <= _MOST_HELD_OUT
+        which = (
+            "validation"
+            if cheap and state.segments is not None and position is not None
+            else "train"
+        )
     if one_of("without newdata, which", which, ["train", "validation"]) == "train":
-        fitted = kept(fit, pd.DataFrame(fit.predict())).to_numpy()
-        return Rows(measured(fit, frame.y), fitted, frame.index, "train")
-    assert isinstance(fit, LinearResults)
-    fit._validation('which="validation"')
-    if fit._point.position is None:
-        raise PcrplsError(f"{fit._point} was not validated. Fit again with that value.")
-    held_out = frame.y - fit._state.held_out_residuals[:, fit._point.position]
-    return Rows(frame.y, held_out, frame.index, "validation")
+        return _PlottedRows(state.observed(frame.y), state.fitted, frame.index, "train")
+    state.validated('which="validation"')
+    if position is None:
+        raise PcrplsError(f"{state.where} was not validated. Fit again with that value.")
+    return _PlottedRows(
+        state.observed(frame.y), state.held_out[:, position], frame.index, "validation"
+    )
 
 
 def _points(x: Floats, y: Floats, shown: dict[int, str], by: pd.Series | None) -> Sequence[Mark]:
@@ -109,31 +98,38 @@ def _subject(shown: dict[int, str]) -> str:
     return next(iter(shown.values())) if len(shown) == 1 else "value"
 
 
+@view(
+    "predicted",
+    ROWS,
+    aliases="prediction pred predictedagainstmeasured predictedvsmeasured fitted",
+    by_response=True,
+)
 def predicted(
-    fit: Results,
+    state: State,
     *,
     which: str | None = None,
     newdata: Any = None,
     response: str | None = None,
     color: Any = None,
 ) -> Chart:
-    shown, rows = responses_shown(fit, response), _rows(fit, which, newdata)
-    by = column_of(fit, color, newdata)
+    shown, rows = responses_shown(state, response), _rows(state, which, newdata)
+    by = column_of(state, color, newdata)
     points = _points(rows.measured, rows.predicted, shown, by)
     known = rows.measured[:, list(shown)]
     if np.isnan(known).all():
         raise PcrplsError("the new data has no row with the response.")
     middle = float(np.nanmean(known))
     return Chart(
-        coloured_by(titled("Predicted against measured", fit, shown), by),
+        coloured_by(titled("Predicted against measured", state, shown), by),
         Axis(f"Measured {_subject(shown)}"),
         Axis(f"{_SOURCES[rows.which]} {_subject(shown)}"),
         [Guide(middle, middle), *points],
     )
 
 
+@view("residuals", ROWS, aliases="resid", by_response=True)
 def residuals(
-    fit: Results,
+    state: State,
     *,
     which: str | None = None,
     newdata: Any = None,
@@ -142,42 +138,14 @@ def residuals(
 ) -> Chart:
     """Residuals against predictions. As in R, the three largest are named."""
     which = which or ("train" if newdata is None else "test")
-    shown, rows = responses_shown(fit, response), _rows(fit, which, newdata)
-    errors, label = rows.measured - rows.predicted, "Residual"
-    if isinstance(fit, GLMResults) and newdata is None:
-        errors, label = kept(fit, fit.resid).to_numpy()[:, None], "Deviance residual"
-    by = column_of(fit, color, newdata)
+    shown, rows = responses_shown(state, response), _rows(state, which, newdata)
+    own = rows.which == "train"
+    errors, label = state.residuals if own else (rows.measured - rows.predicted, "Residual")
+    by = column_of(state, color, newdata)
     marks = [Guide(y=0), *_points(rows.predicted, errors, shown, by)]
     if len(shown) == 1:
         (j,) = shown
         top = largest(errors[:, j], 3)
         marks.append(PointNames(rows.predicted[top, j], errors[top, j], list(rows.labels[top])))
     x = Axis(f"{_SOURCES[rows.which]} {_subject(shown)}")
-    return Chart(coloured_by(titled("Residuals", fit, shown), by), x, Axis(label), marks)
-
-
-def influence(
-    fit: ComponentResults,
-    *,
-    newdata: Any = None,
-    alpha: float = 0.05,
-    q_limit: str | None = None,
-    color: Any = None,
-) -> Chart:
-    """Distance from the components against distance within them. Rows past a limit are named."""
-    table = fit.diagnostics(newdata, alpha=alpha, q_limit=q_limit)
-    table = kept(fit, table) if newdata is None else table
-    t2, q = table["t2"].to_numpy(), table["q"].to_numpy()
-    t2_limit, q_most = table["t2_limit"].max(), table["q_limit"].max()
-    label = f"{100 * (1 - alpha):g}% limits"
-    by = column_of(fit, color, newdata)
-    marks: list[Mark] = [*coloured(t2, q, by), Guide(y=q_most, label=label)]
-    marks += [Guide(x=t2_limit, label=label)] if np.isfinite(t2_limit) else []
-    excess = np.fmax(divide_or_zero(t2, t2_limit), divide_or_zero(q, q_most))
-    beyond = (table["t2_flag"] | table["q_flag"]).to_numpy()
-    top = [k for k in largest(excess, _MOST_NAMED) if beyond[k]]
-    marks.append(PointNames(t2[top], q[top], list(table.index[top])))
-    x = Axis("Hotelling's T² (distance within the components)")
-    # With all the components in use, Q is 0 for every row.
-    y = Axis("Q (squared distance from them)", limits=None if (q > 0).any() else (-0.1, 1))
-    return Chart(coloured_by(titled("Influence", fit), by), x, y, marks)
+    return Chart(coloured_by(titled("Residuals", state, shown), by), x, Axis(label), marks)

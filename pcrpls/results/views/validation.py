@@ -14,11 +14,11 @@ from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.marks import Guide, Line, Ring, Surface
 from pcrpls.plots.style import COLOURS
 from pcrpls.resampling import rules
-from pcrpls.results.continuum import ContinuumResults
-from pcrpls.results.criteria import CriteriaResults
-from pcrpls.results.linear import LinearResults
-from pcrpls.results.views.options import response_names, responses_shown, setting, switch, titled
-from pcrpls.results.views.tracks import Track, across, alpha_of, axis_of, track_of
+from pcrpls.results.linear_state import LinearState
+from pcrpls.results.state import State
+from pcrpls.results.views.kinds import PATH, POINTS, VALIDATION, Need, view
+from pcrpls.results.views.options import responses_shown, setting, switch, titled
+from pcrpls.results.views.path_axes import PathAxis, across, axis_of, path_axis
 
 
 class Measure(NamedTuple):
@@ -47,7 +47,7 @@ _CRITERIA = {
 }
 
 
-class Errors(NamedTuple):
+class ErrorCurve(NamedTuple):
     """The MSEP along the path with its standard error, and what `Measure.of` needs beside it."""
 
     msep: Floats
@@ -56,9 +56,9 @@ class Errors(NamedTuple):
     variance: float
 
     @classmethod
-    def of(cls, fit: LinearResults, response: int | None) -> Errors:
+    def of(cls, state: LinearState, response: int | None) -> ErrorCurve:
         """Of one response; or of all, each relative to its error at the mean, as rules see them."""
-        held = fit._validation("this plot")
+        held = state.validated("this plot")
         if response is None:
             return cls(held.loss, held.loss_se, 1, float(held.pooled(held.y_variance)))
         columns = held.msep, held.se, held.null_msep, held.y_variance
@@ -69,19 +69,19 @@ class Errors(NamedTuple):
         msep = np.maximum(self.msep + shift * self.se, 0) if shift else self.msep
         return measure.of(msep, self.null, self.variance)
 
-    def line(self, track: Track, measure: Measure, label: str, series: int, bars: bool) -> Line:
-        y, *ends = (self.measured(measure, shift)[track.positions] for shift in (0, -1, 1))
+    def line(self, along: PathAxis, measure: Measure, label: str, series: int, bars: bool) -> Line:
+        y, *ends = (self.measured(measure, shift)[along.positions] for shift in (0, -1, 1))
         limits = (np.minimum(*ends), np.maximum(*ends)) if bars else None
-        return Line(track.x, y, label, series, True, limits)
+        return Line(along.x, y, label, series, True, limits)
 
 
 def measure_of(name: str) -> Measure:
     return _MEASURES[one_of("measure", name, _MEASURES)]
 
 
-def one_or_all(fit: LinearResults, response: str | None) -> int | None:
+def one_or_all(state: LinearState, response: str | None) -> int | None:
     """The position of the one response to show, or None if there are several to pool."""
-    shown = responses_shown(fit, response)
+    shown = responses_shown(state, response)
     return next(iter(shown)) if len(shown) == 1 else None
 
 
@@ -90,8 +90,9 @@ def error_axis(measure: Measure, pooled: bool, bars: bool, source: str = "Cross-
     return Axis(f"{source} {measure.label}{relative}{' (± 1 SE)' * bars}".strip())
 
 
+@view("validation", PATH, VALIDATION, POINTS, aliases="cv crossvalidation validationcurve rmsep")
 def validation(
-    fit: LinearResults,
+    state: LinearState,
     *,
     x: str | None = None,
     measure: str = "rmsep",
@@ -100,96 +101,122 @@ def validation(
     response: str | None = None,
     newdata: Any = None,
 ) -> Chart:
-    track, scale, bars = track_of(fit, x), measure_of(measure), switch("bars", bars)
-    j, held = one_or_all(fit, response), fit._state.validation
+    along, scale, bars = path_axis(state, x), measure_of(measure), switch("bars", bars)
+    j, held = one_or_all(state, response), state.validation
     marks: list[Mark] = []
     if held is not None:
-        errors = Errors.of(fit, j)
+        errors = ErrorCurve.of(state, j)
         name = "All responses" if j is None else "Cross-validation" if newdata is not None else ""
-        marks.append(errors.line(track, scale, label or name or fit._title, 0, bars))
+        marks.append(errors.line(along, scale, label or name or state.title, 0, bars))
         if j is None and newdata is None and label is None:
-            marks += _each_response(fit, track, scale)
+            marks += _each_response(state, along, scale)
     if newdata is not None:
         name = f"{label}: test" if label else "Test"
-        marks.append(_tested(fit, newdata, j).line(track, scale, name, len(marks), False))
-    marks += track.choice(0)
+        marks.append(_tested(state, newdata, j).line(along, scale, name, len(marks), False))
+    marks += along.choice(0)
     # Rules choose by all the responses together, so one of several does not show their grounds.
-    if held is not None and (j is None or len(response_names(fit)) == 1):
-        marks += _grounds(fit, track, errors, scale)
+    if held is not None and (j is None or len(state.responses) == 1):
+        marks += _grounds(state, along, errors, scale)
     source = "Test" if held is None else "Cross-validated" if newdata is None else ""
     y = error_axis(scale, j is None, bars and held is not None, source)
     title = titled(
-        "Validation", fit, None if j is None else responses_shown(fit, response), at=False
+        "Validation", state, None if j is None else responses_shown(state, response), at=False
     )
-    title += across(fit, track)
-    return Chart(f"{title}: {fit._state.scheme if held else 'test rows'}", track.axis, y, marks)
+    title += across(state, along)
+    return Chart(f"{title}: {state.scheme if held else 'test rows'}", along.axis, y, marks)
 
 
-def _each_response(fit: LinearResults, track: Track, measure: Measure) -> list[Line]:
+def _each_response(state: LinearState, along: PathAxis, measure: Measure) -> list[Line]:
     """A curve for each of a few responses, on the scale of the pooled one."""
-    names, lines = fit._source.design.responses, []
+    names, lines = state.responses, []
     for j, name in enumerate(names if len(names) < len(COLOURS) else []):
-        own = Errors.of(fit, j)
+        own = ErrorCurve.of(state, j)
         msep, variance = divide_or_zero(own.msep, own.null), divide_or_zero(own.variance, own.null)
-        y = measure.of(msep, 1, variance)[track.positions]
-        lines.append(Line(track.x, y, name, j + 1, width=0.9))
+        y = measure.of(msep, 1, variance)[along.positions]
+        lines.append(Line(along.x, y, name, j + 1, width=0.9))
     return lines
 
 
-def _tested(fit: LinearResults, newdata: Any, response: int | None) -> Errors:
-    residuals, y = fit._tested(newdata, fit._state.path)
+def _tested(state: LinearState, newdata: Any, response: int | None) -> ErrorCurve:
+    residuals, y = state.tested(newdata)
     msep, variance = (residuals**2).mean(axis=0), y.var(axis=0)
-    null = ((y - fit._state.path.y_mean) ** 2).mean(axis=0)
+    null = ((y - state.path.y_mean) ** 2).mean(axis=0)
     if response is None:
         msep, variance = (divide_or_zero(v, null).mean(axis=-1) for v in (msep, variance))
-        return Errors(msep, 0 * msep, 1, float(variance))
-    return Errors(msep[:, response], 0 * msep[:, response], null[response], variance[response])
+        return ErrorCurve(msep, 0 * msep, 1, float(variance))
+    return ErrorCurve(msep[:, response], 0 * msep[:, response], null[response], variance[response])
 
 
-def _grounds(fit: LinearResults, track: Track, errors: Errors, measure: Measure) -> list[Mark]:
+def _grounds(
+    state: LinearState, along: PathAxis, errors: ErrorCurve, measure: Measure
+) -> list[Mark]:
     """The least error, if the fit stands elsewhere; and the bar of the one-SE rule, if by that."""
-    best = rules.minimum(fit._validation("this plot"), fit._state.solver.complexity)
-    if best not in track.positions:
+    best = rules.minimum(state.validated("this plot"), state.solver.complexity)
+    if best not in along.positions:
         return []
     marks: list[Mark] = []
-    if best != fit._point.position:
-        x = track.x[track.positions == best][0]
+    if best != state.point.position:
+        x = along.x[along.positions == best][0]
         marks.append(Ring(x, errors.measured(measure)[best], "Least error"))
-    if fit._point.reason == rules.RULES["one-se"][1]:
+    if state.point.reason == rules.RULES["one-se"][1]:
         bar = errors.measured(measure, 1)[best]
         marks.append(Guide(y=bar, label="Least error + 1 SE", dashes=":"))
     return marks
 
 
+@view("criterion", POINTS, aliases="criteria criterioncurve", reported=False)
 def criterion(
-    fit: CriteriaResults,
+    state: LinearState,
     *,
     criterion: str = "bic",
     x: str | None = None,
     label: str | None = None,
     response: str | None = None,
 ) -> Chart:
-    name, track = one_of("criterion", criterion, _CRITERIA), track_of(fit, x)
-    shown, values = responses_shown(fit, response), fit._criteria_columns()[name][track.positions]
+    name, along = one_of("criterion", criterion, _CRITERIA), path_axis(state, x)
+    shown, values = (
+        responses_shown(state, response),
+        state.criteria_columns()[name][along.positions],
+    )
     if np.isnan(values).all():
         raise PcrplsError(f"{name!r} is not defined here: no degrees of freedom are left for it.")
-    names = list(shown.values()) if len(shown) > 1 else [label or fit._title]
-    lines = [Line(track.x, values[:, j], names[k], k, True) for k, j in enumerate(shown)]
-    title = titled(f"{_CRITERIA[name]} along the path", fit, shown, at=False)
-    return Chart(title, track.axis, Axis(_CRITERIA[name]), [*lines, *track.choice(0)])
+    names = list(shown.values()) if len(shown) > 1 else [label or state.title]
+    lines = [Line(along.x, values[:, j], names[k], k, True) for k, j in enumerate(shown)]
+    title = titled(f"{_CRITERIA[name]} along the path", state, shown, at=False)
+    return Chart(title, along.axis, Axis(_CRITERIA[name]), [*lines, *along.choice(0)])
 
 
-def surface(fit: ContinuumResults) -> Chart:
-    scale, gammas = measure_of("rmsep"), fit._whole.gamma
-    order = np.argsort(gammas)
-    values = Errors.of(fit, 0).measured(scale).reshape(len(gammas), -1)[order, 1:].T
-    roots = np.sqrt(alpha_of(gammas[order]))
-    middles = (roots[1:] + roots[:-1]) / 2
-    edges = np.concatenate([[2 * roots[0] - middles[0]], middles, [2 * roots[-1] - middles[-1]]])
-    label = error_axis(scale, False, False).label
-    cells = Surface(edges * np.abs(edges), np.arange(len(values) + 1) + 0.5, values, label)
-    chosen = f"Chosen: {setting(**fit._point.values)}"
-    ring = Ring(float(alpha_of(fit.gamma)), fit.ncomp, chosen, filled=True)
-    x = replace(axis_of("gamma", roots), limits=(cells.x_edges[0], cells.x_edges[-1]))
-    y = axis_of("ncomp", roots)
-    return Chart(f"Validation: {fit._state.scheme}", x, y, [cells, ring])
+def _is_grid(state: State) -> bool:
+    return len(state.values) == 2 and len(np.unique(state.index.get_level_values(0))) not in (
+        1,
+        len(state.index),
+    )
+
+
+@view("surface", Need(_is_grid, "several values of both its parameters"), VALIDATION)
+def surface(state: LinearState) -> Chart:
+    """The error over two parameters, the second of which counts from 0."""
+    (first, count), scale = state.method.parameters, measure_of("rmsep")
+    grid, order = np.unique(state.method.points[first.name], return_index=True)
+    values = (
+        ErrorCurve.of(state, 0)
+        .measured(scale)
+        .reshape(len(grid), -1)[order.argsort().argsort(), 1:]
+        .T
+    )
+    # The cells meet halfway along the axis as it is drawn.
+    power = 2 if first.scale == "root" else 1
+    drawn = first.place(grid) ** (1 / power)
+    middles = (drawn[1:] + drawn[:-1]) / 2
+    edges = np.concatenate([[2 * drawn[0] - middles[0]], middles, [2 * drawn[-1] - middles[-1]]])
+    edges *= np.abs(edges) ** (power - 1)
+    cells = Surface(
+        edges, np.arange(len(values) + 1) + 0.5, values, error_axis(scale, False, False).label
+    )
+    here, chosen = (
+        first.place(np.array(state.values[first.name])),
+        f"Chosen: {setting(**state.values)}",
+    )
+    ring = Ring(float(here), state.values[count.name], chosen, filled=True)
+    x = replace(axis_of(first, drawn), limits=(edges[0], edges[-1]))
+    return Chart(f"Validation: {state.scheme}", x, axis_of(count, drawn), [cells, ring])

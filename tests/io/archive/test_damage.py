@@ -71,7 +71,7 @@ REFUSED = {
         zipped({"model.json": '{"format": "pcrpls", "version": 99}'}),
     ],
     "version must be a whole number": [with_entry("version", v) for v in [0, "1", True, None]],
-    "method must be one of 'ols'": [with_entry("method", "os.system")],
+    "method must be one of .*'ols'": [with_entry("method", "os.system")],
     f"'{COEF}' is missing": [zipped(members() | {COEF: None})],
     f"'{COEF}' cannot be read": [
         with_array(COEF, np.array([{}, {}])),
@@ -91,7 +91,7 @@ REFUSED = {
     "fit/segments must hold each row once": [
         with_array("fit/segments/rows.npy", np.zeros(13, int))
     ],
-    "position must be a count below 5": [
+    "point is not on the path": [
         with_entry("fit/point/on_grid/position", position) for position in [-1, 5, 2.0]
     ],
     "fit/solver does not match the path": [with_entry("fit/solver/plain/ncomp", 3)],

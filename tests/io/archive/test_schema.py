@@ -1,9 +1,6 @@
 """The schema covers the code, the fixtures pin the schema, and the manual describes it."""
 
 import dataclasses
-import importlib
-import inspect
-import pkgutil
 import re
 
 import numpy as np
@@ -11,13 +8,13 @@ import pytest
 
 from pcrpls import PcrplsError, load, save
 from pcrpls.io.archive import document, source
-from pcrpls.io.archive.forms import Converted, Each, Maybe, Record, Variant
-from pcrpls.methods.solver import Solver
-from pcrpls.results.ols import OLSResults
+from pcrpls.io.archive.forms import Added, Converted, Each, Maybe, Record, Variant
+from pcrpls.models.regression.ols_results import OLSResults
 from tests.io.archive.cases import ENV, FIXTURES, fitted, new_rows
 from tests.support import ROOT, assert_close, reference
 
-ROOTS = [source.SOURCE, source.ROWS, *(kind.form for kind in document.KINDS.values())]
+SCHEMAS = document.all_schemas()
+ROOTS = [source.SOURCE, source.ROWS, *(schema.form for schema in SCHEMAS.values())]
 EVERY_FIXTURE = sorted(FIXTURES.glob("version-*/*.pcrpls"))
 
 
@@ -28,7 +25,7 @@ def within(form):
     elif isinstance(form, Variant):
         parts = form.forms.values()
     else:
-        parts = [form.form] if isinstance(form, Maybe | Each | Converted) else []
+        parts = [form.form] if isinstance(form, Added | Maybe | Each | Converted) else []
     for part in parts:
         yield from within(part)
 
@@ -61,13 +58,13 @@ def test_each_version_has_a_fixture_of_each_kind_and_a_way_up():
     assert {path.parent.name for path in EVERY_FIXTURE} == {f"version-{v}" for v in versions}
     assert list(document.UPGRADES) == list(versions[:-1])
     latest = (FIXTURES / f"version-{document.VERSION}").glob("*.lean.pcrpls")
-    kinds = {kind.results for kind in document.KINDS.values()}
-    assert {type(load(path, env=ENV)) for path in latest} == kinds
+    kinds = {schema.state for schema in SCHEMAS.values()}
+    assert {type(load(path, env=ENV)._state) for path in latest} == kinds
 
 
 def test_an_earlier_version_goes_through_each_upgrade(monkeypatch):
     def noting(text):
-        def step(old):
+        def step(old, sizes):
             return old | {"fit": old["fit"] | {"notes": [*old["fit"]["notes"], text]}}
 
         return step
@@ -89,17 +86,6 @@ def test_no_field_of_a_stored_class_is_forgotten():
             assert fields - stored <= {"components", "labels", "kind", "contrast"}, record.kind
 
 
-def test_every_solver_has_a_place():
-    for module in pkgutil.iter_modules(importlib.import_module("pcrpls.methods").__path__):
-        if not module.name.endswith("compiled"):
-            importlib.import_module(f"pcrpls.methods.{module.name}")
-    found = [Solver]
-    for solver in found:
-        found += solver.__subclasses__()
-    ours = {s for s in found if s.__module__.startswith("pcrpls") and not inspect.isabstract(s)}
-    assert ours - {record.kind for record in RECORDS} == set()
-
-
 def test_a_class_without_a_place_is_refused_and_not_saved_as_another(tmp_path):
     class Robust(OLSResults):
         pass
@@ -110,8 +96,8 @@ def test_a_class_without_a_place_is_refused_and_not_saved_as_another(tmp_path):
 
 
 def test_the_manual_names_every_entry():
-    page = (ROOT / "docs" / "saving.md").read_text("utf-8")
+    page = (ROOT / "docs" / "archive-format.md").read_text("utf-8")
     named = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`\n]+)`", page))))
     keys = [key for record in RECORDS for key in record.entries]
     keys += [key for form in FORMS if isinstance(form, Variant) for key in form.forms]
-    assert sorted({*keys, *document.KINDS} - named) == []
+    assert sorted({*keys, *SCHEMAS} - named) == []

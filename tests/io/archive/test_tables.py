@@ -93,7 +93,7 @@ def test_every_kind_of_column(tmp_path):
     fit = plsr("y ~ . + C(group, sum):wait + cut(wait, 2)", table, ncomp=3, scale=True)
     save(fit, tmp_path / "fit")
     loaded = load(tmp_path / "fit")
-    assert list(loaded._frame.table.variables) != []
+    assert list(loaded._state.frame.table.variables) != []
     assert_same_data(loaded._state, fit._state)
     assert loaded.predict(table).equals(fit.predict(table))
 
@@ -104,4 +104,4 @@ def test_columns_in_two_levels(tmp_path):
     fit = plsr("y ~ snv(X)", table, ncomp=1)
     save(fit, tmp_path / "fit")
     assert sayings(load(tmp_path / "fit"), table) == sayings(fit, table)
-    assert load(tmp_path / "fit").predict(fit._frame.variables()).equals(fit.fittedvalues)
+    assert load(tmp_path / "fit").predict(fit._state.frame.variables()).equals(fit.fittedvalues)

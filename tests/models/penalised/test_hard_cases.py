@@ -179,7 +179,7 @@ def test_new_data_in_any_order_with_gaps_and_unseen_levels(method):
 
 def test_a_fit_moves_and_prints_without_its_rows(method):
     fit = method("y ~ .", table(), **FOLDS)
-    state = replace(fit._state, source=replace(fit._source, frame=None), problem=None)
+    state = replace(fit._state, source=replace(fit._state.source, frame=None), problem=None)
     bare = type(fit)(pickle.loads(pickle.dumps(state))).select("min")
     assert str(bare.summary()) == str(fit.summary())
     where = {"lam": 0.123} if hasattr(fit, "lam") else {"size": 1}

@@ -76,7 +76,7 @@ def test_sequential_anova_equals_r(case):
 
 def test_a_fit_pickles_and_works_without_its_rows(case):
     fit, _, table = case
-    bare = type(fit)(replace(fit._state, source=replace(fit._source, frame=None)))
+    bare = type(fit)(replace(fit._state, source=replace(fit._state.source, frame=None)))
     saved = pickle.dumps(bare)
     assert b"statsmodels" not in saved
     assert pickle.loads(saved).summary().as_text() == fit.summary().as_text()

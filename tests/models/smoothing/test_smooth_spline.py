@@ -149,7 +149,7 @@ def test_the_criterion_curve_is_least_at_the_choice(criterion):
 def test_a_fit_works_without_its_rows(knots):
     data = table("mcycle")
     fit = fit_to(data, df=8, **KNOTS[knots])
-    state = replace(fit._state, source=replace(fit._source, frame=None))
+    state = replace(fit._state, source=replace(fit._state.source, frame=None))
     assert_close(type(fit)(state).criterion_curve, fit.criterion_curve)
     bare = pickle.loads(pickle.dumps(type(fit)(replace(state, at_points=None))))
     assert bare.summary().as_text() == fit.summary().as_text()

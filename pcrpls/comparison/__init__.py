@@ -1,0 +1,1 @@
+"""What takes fits of any family, and sets them against each other."""

@@ -1,0 +1,58 @@
+"""The schemas of PCR, PLS and their variants."""
+
+from __future__ import annotations
+
+from pcrpls.io.archive.forms import NUMBER, Array, Each, Form, Record, Sizes, by_class, require
+from pcrpls.io.archive.schemas.linear import END, PATH, components_form, linear
+from pcrpls.linalg.path import CoefPath, Components
+from pcrpls.methods.components.base import ForeignSolver
+from pcrpls.methods.components.cppls import CanonicalPath, CanonicalSolver
+from pcrpls.methods.components.nipals import MissingPath, MissingPCR, MissingPLS
+from pcrpls.methods.components.pcr import PCRSolver
+from pcrpls.methods.components.pls import PLSSolver
+from pcrpls.methods.components.simpls import SimplsSolver
+from pcrpls.models.components.results import CPPLSResults, PCRResults, PLSResults
+from pcrpls.models.components.state import (
+    CPPLSState,
+    NipalsPCRState,
+    NipalsPLSState,
+    PCRState,
+    PLSState,
+    SimplsState,
+)
+
+_SCORES = PATH.extended(CoefPath, components=components_form(Components))
+_MISSING = _SCORES.extended(MissingPath)
+_CANONICAL = _SCORES.extended(CanonicalPath, powers=Array("powered"), correlations=Array("powered"))
+_NIPALS = by_class(complete=_SCORES, missing=_MISSING)
+
+
+def _to_ncomp(**solvers: type) -> Form:
+    """A "foreign" fit was made in R, in a way that cannot be repeated here."""
+    kinds = solvers | {"foreign": ForeignSolver}
+    return by_class(**{name: Record(kind, ncomp=END) for name, kind in kinds.items()})
+
+
+def _check_powers(state: CPPLSState, sizes: Sizes) -> None:
+    if isinstance(state.solver, CanonicalSolver):
+        are_powers = all(0 <= low <= high <= 1 for low, high in state.solver.ranges)
+        require(are_powers and state.solver.ranges, "must lie from 0 to 1", "solver/plain/ranges")
+        require(state.source.frame is None or state.extra is not None, "is missing", "extra")
+
+
+_POWERED = by_class(
+    plain=Record(CanonicalSolver, ncomp=END, ranges=Each(Each(NUMBER, "2"))),
+    foreign=Record(ForeignSolver, ncomp=END),
+)
+SCHEMAS = {
+    "pcr": linear(PCRResults, PCRState, _to_ncomp(plain=PCRSolver), _SCORES),
+    "pcr-nipals": linear(
+        PCRResults, NipalsPCRState, _to_ncomp(plain=PCRSolver, missing=MissingPCR), _NIPALS
+    ),
+    "pls": linear(PLSResults, PLSState, _to_ncomp(plain=PLSSolver), _SCORES),
+    "pls-nipals": linear(
+        PLSResults, NipalsPLSState, _to_ncomp(plain=PLSSolver, missing=MissingPLS), _NIPALS
+    ),
+    "simpls": linear(PLSResults, SimplsState, _to_ncomp(plain=SimplsSolver), _SCORES),
+    "cppls": linear(CPPLSResults, CPPLSState, _POWERED, _CANONICAL, _check_powers),
+}

@@ -1,0 +1,1 @@
+"""Regression on components: PCR, PLS and their variants."""

@@ -1,0 +1,205 @@
+"""Which rows do not fit a component model: within its components, off them, or in the response."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from pcrpls.arrays import Floats, column_squares, divide_or_zero, row_blocks
+from pcrpls.data.table import as_table
+from pcrpls.errors import PcrplsError, one_of, significance_level
+from pcrpls.formula.syntax import names_in
+from pcrpls.linalg.path import CoefPath
+from pcrpls.models.components.state import ComponentState
+from pcrpls.resampling.refits import refits
+from pcrpls.results.stats.inference import critical_value
+from pcrpls.results.stats.intervals import MOST_FOLDS, PLENTY, has_plenty_of_rows, noise
+
+_KINDS = ["training", "cv"]
+# A residual this small a share of what it came from, both squared, is rounding.
+_ROUNDING = 1e-22
+# This many rows settle a limit to about 1%.
+_ENOUGH_ROWS = 20_000
+
+
+def diagnose(
+    state: ComponentState, newdata: Any, alpha: float, q_limit: str | None
+) -> pd.DataFrame:
+    alpha, training = significance_level(alpha), newdata is None
+    kind = one_of("q_limit", q_limit or _KINDS[not training], _KINDS)
+    x, predicted, index = state.rows_to_predict(newdata)
+    leverage = state.leverage(x)
+    t2 = (leverage - state.leverage.at_mean) * (state.nobs - state.scaling.center)
+    given = state.padded(state.frame.x)[0] if training else x
+    if not training and state.takes_missing:
+        given = state.design.rows(newdata).x
+    q = distances(given, state.here, state.x_scale, state.ncomp)[:, -1]
+    t2[np.isnan(x).any(axis=1)] = q[np.isnan(x).any(axis=1)] = np.nan
+    if training:
+        leverage = leverage * state.padded(state.sample.unit_weights)[0]
+        student, df = _studentised(state, predicted, leverage)
+    else:
+        student, df = _standardised(state, newdata, predicted, leverage)
+
+    names = state.responses
+    headings = [f"student_resid[{name}]" for name in names] if len(names) > 1 else ["student_resid"]
+    limits = {
+        "t2_limit": _t2_limit(state, alpha, training),
+        "q_limit": _box_limit(_moments(state, kind), alpha),
+        # Any of the responses can raise the flag, so they share the level.
+        "resid_limit": float(critical_value(alpha / len(names), df)) if df > 0 else np.nan,
+    }
+    flags = {
+        "t2_flag": t2 > limits["t2_limit"],
+        "q_flag": q > limits["q_limit"],
+        "resid_flag": (np.abs(student) > limits["resid_limit"]).any(axis=1),
+    }
+    measures = {
+        "leverage": leverage,
+        "t2": t2,
+        "q": q,
+        **dict(zip(headings, student.T, strict=True)),
+    }
+    flag = np.any(list(flags.values()), axis=0)
+    return pd.DataFrame({**measures, **limits, **flags, "flag": flag}, index)
+
+
+def distances(x: Floats, path: CoefPath, scale: Floats, most: int) -> Floats:
+    """Q (rows, 0 to `most` components): the squared residual of each row's scaled cells.
+
+    A missing cell counts at its mean in the scores, and as the average of the others in Q.
+    """
+    assert path.components is not None
+    projection, loadings = path.components.projection[:, :most], path.components.loadings
+    q = np.empty((len(x), most + 1))
+    for rows in row_blocks(len(x), x.shape[1], cells=2**16):
+        present = ~np.isnan(x[rows])
+        left = np.where(present, (x[rows] - path.x_mean) / scale, 0)
+        q[rows] = column_squares(left.T)[:, None]
+        for m, score in enumerate((left @ projection).T):
+            left -= np.outer(score, loadings[:, m]) * present
+            q[rows, m + 1 :] = column_squares(left.T)[:, None]
+        q[rows] *= divide_or_zero(1, present.mean(axis=1))[:, None]
+    # Centring leaves an error relative to the means, however small the spread.
+    floor = _ROUNDING * (q[:, :1] + 1e-8 * ((path.x_mean / scale) ** 2).sum())
+    return np.where(q > floor, q, 0)
+
+
+def distance_moments(
+    states: Sequence[ComponentState], kinds: Sequence[str] = _KINDS
+) -> Floats | None:
+    """The mean and variance of Q (points, kinds, 2) along one path; NaN or None if unknown."""
+    first = states[0]
+    if first.source.frame is None:
+        if first.problem is None:
+            return None
+        known = [kind == "training" or has_plenty_of_rows(first) for kind in kinds]
+        moments = np.array([_normal_moments(state) for state in states])
+        return np.where(np.array(known)[:, None], moments[:, None], np.nan)
+    counted = np.flatnonzero(first.sample.weights)
+    x = first.frame.x[counted[:: 1 + len(counted) // _ENOUGH_ROWS]]
+    q = dict.fromkeys(kinds, _at_each(states, x, first.path, first.x_scale))
+    if "cv" in kinds and not has_plenty_of_rows(first):
+        folds = refits(first.few_folds(MOST_FOLDS), first.solver)
+        q["cv"] = np.hstack(
+            [
+                _at_each(states, rows.x, first.solver.finish(problem, path), problem.x_scale)
+                for problem, path, rows in folds
+            ]
+        )
+    ddof = int(first.nobs > 1)
+    return np.transpose([[v.mean(axis=1), v.var(axis=1, ddof=ddof)] for v in q.values()], (2, 0, 1))
+
+
+def _at_each(states: Sequence[ComponentState], x: Floats, path: CoefPath, scale: Floats) -> Floats:
+    """Q (states, rows). Points that share their components share the work."""
+    q, done = np.empty((len(states), len(x))), None
+    most = max(state.ncomp for state in states)
+    for k, state in enumerate(states):
+        here = path.at(state.method_here()[1])
+        if here.components is not done:
+            table, done = distances(x, here, scale, most), here.components
+        q[k] = table[:, state.ncomp]
+    return q
+
+
+def _normal_moments(state: ComponentState) -> tuple[float, float]:
+    """The mean and variance of Q from cross-products alone, were the residuals of X normal."""
+    x, components, used = state.known_problem.x, state.components, slice(state.ncomp)
+    left = x - x @ components.projection[:, used] @ components.loadings[:, used].T
+    variances = np.linalg.svd(left, compute_uv=False) ** 2 / state.nobs
+    variances[variances <= _ROUNDING * state.x_ss / state.nobs] = 0
+    return float(variances.sum()), 2 * float(variances @ variances)
+
+
+def _moments(state: ComponentState, kind: str) -> Floats:
+    retained = state.retained
+    if (
+        retained
+        and retained.distances is not None
+        and (k := retained.find(state.values)) is not None
+    ):
+        moments = retained.distances[k, _KINDS.index(kind)]
+    else:
+        moments = distance_moments([state], [kind])
+    if moments is None:
+        raise PcrplsError("the limit of Q needs the training rows, and the fit does not hold them.")
+    if np.isnan(moments).any():
+        raise PcrplsError(
+            f"partitioned data gives Q a cross-validated limit only with {PLENTY} rows for each "
+            'column. Fit from a table in memory, or use q_limit="training".'
+        )
+    return np.ravel(moments)
+
+
+def _box_limit(moments: Floats, alpha: float) -> float:
+    """The quantile of the multiple of a chi-square that has these moments (Box, 1954)."""
+    mean, variance = float(moments[0]), float(moments[1])
+    if variance <= 1e-20 * mean**2:
+        return mean * (1 + 1e-9)
+    return float(variance / (2 * mean) * scipy.special.chdtri(2 * mean**2 / variance, alpha))
+
+
+def _t2_limit(state: ComponentState, alpha: float, training: bool) -> float:
+    """For normal scores: a beta quantile for a training row, and an F quantile for a new one."""
+    n, k, centred = state.nobs, min(state.ncomp, len(state.components)), state.scaling.center
+    free = n - centred
+    if not k:
+        return 0.0
+    if not training:
+        quantile = scipy.special.fdtri(k, free - k + 1, 1 - alpha)
+        return float((1 + centred / n) * k * free / (free - k + 1) * quantile)
+    if free == k:
+        # Every training row is then equally far out, and none stands apart.
+        return np.nan
+    return float(free**2 / n * scipy.special.betaincinv(k / 2, (free - k) / 2, 1 - alpha))
+
+
+def _studentised(state: ComponentState, fitted: Floats, leverage: Floats) -> tuple[Floats, float]:
+    """R's `rstudent` for the regression on the scores: each row is left out of its own scale."""
+    y, w = (state.padded(v)[0] for v in (state.frame.y, state.sample.unit_weights))
+    df, rss = state.nobs - state.scaling.center - state.ncomp - 1, state.rss_here
+    slack = np.where(leverage < 1 - 1e-10, 1 - leverage, np.nan)
+    scaled = (y - fitted) * np.sqrt(w / slack)[:, None]
+    # An exact fit has no scale to measure by.
+    rss = np.where((rss > _ROUNDING * state.tss) & (df > 0), rss, np.nan)
+    with np.errstate(divide="ignore"):
+        return scaled / np.sqrt(np.maximum(rss - scaled**2, 0) / max(df, 1)), df
+
+
+def _standardised(
+    state: ComponentState, newdata: Any, predicted: Floats, leverage: Floats
+) -> tuple[Floats, float]:
+    """Errors over the standard deviation that `get_prediction` gives them; NaN if y is absent."""
+    design, table = state.design, as_table(newdata)
+    assert design.outcome is not None
+    variance, df = noise(state)
+    if not all(name in table for name in names_in(design.outcome.expression)):
+        return np.full_like(predicted, np.nan), df
+    spread = np.sqrt(np.outer(state.source.mean_weight + leverage, variance))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return (design.response(newdata) - predicted) / spread, df

@@ -1,0 +1,154 @@
+"""The results of least squares, with its full inference."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from pcrpls.models.regression.ols_state import OLSState
+from pcrpls.rcode.script import Script, no_call, r_call
+from pcrpls.results.base import InferenceResults
+from pcrpls.results.linear import LinearResults
+from pcrpls.results.linear_state import IntervalCache
+from pcrpls.results.page import LinearPage
+from pcrpls.results.prediction import Prediction
+from pcrpls.results.state import ByResponse
+from pcrpls.results.stats.intervals import interval_cache
+from pcrpls.results.views.kinds import View
+from pcrpls.tables.table import Cell, Table
+
+
+class OLSPage(LinearPage[OLSState]):
+    """The page of statsmodels' OLS: the fit's statistics, then the coefficients' tests."""
+
+    def facts(self) -> list[tuple[str, Cell]]:
+        facts = [
+            *self.data_facts(),
+            ("Df model", int(self.state.df_model)),
+            ("Df residuals", int(self.state.test_df)),
+        ]
+        if len(self.design.responses) == 1:
+            facts += self._statistics(0)
+        if self.state.validation is not None:
+            facts.append(("Validation", str(self.state.scheme)))
+        return facts
+
+    def path_tables(self) -> list[Table]:
+        if len(self.design.responses) == 1:
+            return []
+        columns = [self._statistics(j) for j in range(len(self.responses))]
+        rows = [[row[0][0], *(value for _, value in row)] for row in zip(*columns, strict=True)]
+        return [Table("Fit", ["", *self.responses], rows)]
+
+    def coefficient_tables(self) -> list[Table]:
+        several, shown = len(self.design.responses) > 1, self.shown_params()
+        return [
+            self.state.inference_table(
+                f"Coefficients for {name}" if several else "Coefficients", j, shown
+            )
+            for j, name in enumerate(self.responses)
+        ]
+
+    def spread_notes(self) -> list[str]:
+        return []
+
+    def _statistics(self, response: int) -> list[tuple[str, Cell]]:
+        fit = OLSResults(self.state)
+        values = {"R-squared": fit.rsquared}
+        if fit.df_resid:
+            values |= {"Adj. R-squared": fit.rsquared_adj, "Residual std. error": fit.scale**0.5}
+            if fit.df_model:
+                values |= {"F-statistic": fit.fvalue, "Prob (F-statistic)": fit.f_pvalue}
+            values |= {"Log-likelihood": fit.llf, "AIC": fit.aic, "BIC": fit.bic}
+        if self.state.validation is not None:
+            values["CV (RMSEP)"] = np.sqrt(self.state.validation.msep[0])
+        return [(label, float(np.atleast_1d(value)[response])) for label, value in values.items()]
+
+
+def _lm(state: OLSState, script: Script) -> str:
+    if state.scaling.center != state.design.intercept:
+        raise no_call("least squares whose center= disagrees with its formula")
+    return script.text([], r_call("lm", script.formula, named=script.rows()))
+
+
+class OLSResults(LinearResults[OLSState], InferenceResults[OLSState]):
+    """The result of `ols`. As in R, an aliased column has NaN for its coefficient."""
+
+    _page, _r_writer = OLSPage, _lm
+
+    @staticmethod
+    def _views() -> Sequence[View]:
+        from pcrpls.models.regression.views import LEAST_SQUARES
+
+        return LEAST_SQUARES
+
+    @property
+    def scale(self) -> ByResponse:
+        """The residual variance: the square of R's residual standard error."""
+        return self._state.per_response(self._state.variance * self._state.source.mean_weight)
+
+    @property
+    def rsquared_adj(self) -> ByResponse:
+        """`rsquared`, adjusted for the degrees of freedom."""
+        return self._state.per_response(self._state.adjusted_r2)
+
+    @property
+    def fvalue(self) -> ByResponse:
+        """The F statistic for all slopes being zero."""
+        return self._state.per_response(self._state.f)
+
+    @property
+    def f_pvalue(self) -> ByResponse:
+        """The p-value of `fvalue`."""
+        return self._state.per_response(
+            scipy.special.fdtrc(self.df_model, self.df_resid, self._state.f)
+        )
+
+    @property
+    def llf(self) -> ByResponse:
+        """The Gaussian log-likelihood."""
+        return self._state.per_response(self._state.log_likelihood)
+
+    @property
+    def aic(self) -> ByResponse:
+        """R's AIC, which counts the error variance as a parameter."""
+        return self._state.per_response(self._state.criterion(2))
+
+    @property
+    def bic(self) -> ByResponse:
+        """R's BIC, which counts the error variance as a parameter."""
+        return self._state.per_response(self._state.criterion(np.log(self.nobs)))
+
+    @property
+    def leverage(self) -> pd.Series:
+        """The diagonal of the hat matrix: R's `hatvalues`."""
+        values = self._state.sample.unit_weights * self._state.unscaled_mean_variance(
+            self._state.frame.x
+        )
+        return pd.Series(*self._state.padded(values), name="leverage")
+
+    def get_prediction(self, newdata: Any = None) -> Prediction:
+        """Predictions with exact intervals for the mean, and for a new row of weight 1.
+
+        Parameters
+        ----------
+        newdata : DataFrame or dict, optional
+            A table with the formula's predictors. By default, the training rows.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, ols
+        >>> fit = ols("wage ~ poly(age, 4)", datasets.load("Wage"))
+        >>> fit.get_prediction({"age": [40]}).summary_frame().round(1)
+            mean  mean_se  mean_ci_lower  mean_ci_upper  obs_ci_lower  obs_ci_upper
+        0  117.4      1.1          115.3          119.4          39.1         195.6
+        """
+        return self._state.prediction(newdata)
+
+    def _retained(self) -> IntervalCache:
+        """The exact intervals need nothing of the rows."""
+        return interval_cache(self._state, [])

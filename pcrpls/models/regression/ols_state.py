@@ -1,0 +1,167 @@
+"""The state of a least-squares fit, and its analysis of variance."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from pcrpls.arrays import Floats
+from pcrpls.errors import PcrplsError, warn
+from pcrpls.methods.regression.ols import LeastSquares
+from pcrpls.results.linear_state import LinearState
+from pcrpls.results.prediction import Prediction
+from pcrpls.results.stats.inference import InferenceState, ratio
+
+
+class OLSState(LinearState, InferenceState):
+    """One fit, with the QR decomposition that gives its exact inference."""
+
+    title = "Least squares regression"
+    path: LeastSquares
+
+    @property
+    def has_path(self) -> bool:
+        return False
+
+    @property
+    def ssr(self) -> Floats:
+        return self.rss_here * self.source.mean_weight
+
+    @property
+    def df_model(self) -> float:
+        return int(self.path.kept.sum())
+
+    @property
+    def has_intercept(self) -> bool:
+        return self.scaling.center
+
+    @property
+    def null_rss(self) -> Floats:
+        """About the mean, or as in R about zero if there is no intercept."""
+        return np.asarray(self.rss_here + self.regression_ss)
+
+    @property
+    def regression_ss(self) -> Floats:
+        return np.asarray((self.path.effects**2).sum(axis=0))
+
+    @property
+    def variance(self) -> Floats:
+        """The residual variance, with the weights at mean 1."""
+        return self.rss_here / (self.test_df or np.nan)
+
+    @property
+    def aliased(self) -> Any:
+        return np.concatenate([np.zeros(int(self.has_intercept), bool), ~self.path.kept])
+
+    def with_intercept(self, path: Any) -> Floats:
+        return np.where(self.aliased[:, None], np.nan, super().with_intercept(path))
+
+    @property
+    def covariance_root(self) -> Floats:
+        """A matrix whose product with its transpose is (X'X)^-1, the intercept included."""
+        root = self.path.root
+        if self.has_intercept:
+            intercept = np.append(-self.path.x_mean @ root, self.nobs**-0.5)
+            root = np.vstack([intercept, np.pad(root, [(0, 0), (0, 1)])])
+        return root
+
+    @property
+    def unscaled_covariance(self) -> Floats:
+        root = self.covariance_root
+        return np.where(self.aliased | self.aliased[:, None], np.nan, root @ root.T)
+
+    @property
+    def unscaled_variances(self) -> Floats:
+        return np.where(self.aliased, np.nan, (self.covariance_root**2).sum(axis=1))
+
+    @property
+    def dispersion(self) -> Floats:
+        return self.path.residual_products / (self.test_df or np.nan)
+
+    @property
+    def test_df(self) -> float:
+        return self.nobs - self.has_intercept - self.df_model
+
+    def unscaled_mean_variance(self, x: Floats) -> Floats:
+        whitened = (x - self.path.x_mean) @ self.path.root
+        return np.asarray((whitened**2).sum(axis=1) + self.has_intercept / self.nobs)
+
+    @property
+    def adjusted_r2(self) -> Floats:
+        return 1 - ratio(self.variance, self.null_rss / max(self.nobs - self.has_intercept, 1))
+
+    @property
+    def log_likelihood(self) -> Floats:
+        n = self.nobs
+        with np.errstate(divide="ignore"):
+            log_variance = np.log(2 * np.pi * self.rss_here / n)
+        return np.asarray((self.source.log_weights - n * (log_variance + 1)) / 2)
+
+    def anova(self, others: Sequence[Self]) -> pd.DataFrame:
+        if len(self.responses) > 1:
+            raise PcrplsError("anova tests one response at a time. Fit each of them alone.")
+        return _nested_anova([self, *others]) if others else _sequential_anova(self)
+
+    @property
+    def f(self) -> Floats:
+        return ratio(ratio(self.regression_ss, self.df_model), self.variance)
+
+    def criterion(self, penalty: float) -> Floats:
+        return -2 * self.log_likelihood + penalty * (self.nobs - self.test_df + 1)
+
+    def prediction(self, newdata: Any) -> Prediction:
+        x, mean, index = self.rows_to_predict(newdata)
+        return Prediction(
+            mean,
+            np.sqrt(np.outer(self.unscaled_mean_variance(x), self.variance)),
+            noise_variance=self.variance * self.source.mean_weight,
+            df=self.test_df,
+            index=index,
+            responses=self.responses,
+        )
+
+
+def _sequential_anova(fit: OLSState) -> pd.DataFrame:
+    """What each term explains, after those before it."""
+    kept = fit.path.kept
+    explained = np.zeros(len(kept))
+    explained[kept] = fit.path.effects[:, 0] ** 2 * fit.source.mean_weight
+    terms = {label: s for label, s in fit.design.term_slices.items() if kept[s].any()}
+    df = np.array([*(kept[s].sum() for s in terms.values()), fit.test_df], int)
+    squares = np.array([*(explained[s].sum() for s in terms.values()), fit.ssr[0]])
+    f = np.append(ratio(squares[:-1] / df[:-1], fit.variance[0] * fit.source.mean_weight), np.nan)
+    columns = {"Df": df, "Sum Sq": squares, "Mean Sq": ratio(squares, df), "F value": f}
+    columns["Pr(>F)"] = scipy.special.fdtrc(df, fit.test_df, f)
+    return pd.DataFrame(columns, [*terms, "Residuals"])
+
+
+def _nested_anova(fits: Sequence[OLSState]) -> pd.DataFrame:
+    """Each fit against the one before, with the error variance of the largest."""
+    for number, pair in enumerate(pairwise(fits), start=1):
+        if not _are_nested(*sorted(pair, key=lambda fit: fit.test_df)):
+            warn(f"fits {number} and {number + 1} are not nested, so their F test is not valid.")
+    residual_df, rss = (
+        np.array([fit.test_df for fit in fits], int),
+        np.array([fit.ssr[0] for fit in fits]),
+    )
+    df, squares = -np.diff(residual_df, prepend=np.nan), -np.diff(rss, prepend=np.nan)
+    largest = fits[int(residual_df.argmin())]
+    f = ratio(ratio(squares, df), largest.variance[0] * largest.source.mean_weight)
+    f[(df == 0) | (f < 0)] = np.nan
+    columns = {"Res.Df": residual_df, "RSS": rss, "Df": df, "Sum of Sq": squares, "F": f}
+    columns["Pr(>F)"] = scipy.special.fdtrc(np.abs(df), largest.test_df, f)
+    return pd.DataFrame(columns, pd.RangeIndex(1, len(fits) + 1))
+
+
+def _are_nested(large: OLSState, small: OLSState) -> bool:
+    """The residuals of a fit are orthogonal to its change from any fit that it contains."""
+    if large.source.frame is None or small.source.frame is None:
+        return True
+    w, y = large.sample.unit_weights, large.frame.y
+    overlap = w @ ((y - large.fitted) * (large.fitted - small.fitted))
+    return bool(abs(overlap[0]) <= 1e-6 * small.rss_here[0] + 1e-14 * large.null_rss[0])

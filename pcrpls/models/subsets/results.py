@@ -1,0 +1,142 @@
+"""The results of `subsets`, their summary and their R code."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from pcrpls.errors import PcrplsError
+from pcrpls.methods.subsets.solver import every_rss
+from pcrpls.models.subsets.state import MOST_LISTED, SubsetsState
+from pcrpls.rcode.script import RArguments, Script, literal, no_call, r_call
+from pcrpls.results.linear import LinearResults, criteria
+from pcrpls.results.page import MOST_COEFFICIENTS, LinearPage, PathColumn
+from pcrpls.results.views.kinds import View
+from pcrpls.tables.table import Cell, Table
+
+
+class SubsetsPage(LinearPage[SubsetsState]):
+    """Marks the columns of each size, and gives the coefficients of the chosen ones."""
+
+    def facts(self) -> list[tuple[str, Cell]]:
+        return [*super().facts(), ("Search", self.state.solver.search)]
+
+    def path_tables(self) -> list[Table]:
+        sizes = [size for size in self.shown_points() if size]
+        which = self.state.path.which[sizes]
+        rows: list[list[Cell]] = [
+            [name, *("*" if mark else "" for mark in marks)]
+            for name, marks in zip(self.design.columns, which.T, strict=True)
+            if self.full or len(self.design.columns) <= MOST_COEFFICIENTS or marks.any()
+        ]
+        marked = Table("Variables at each size", ["", *map(str, sizes)], rows)
+        return [*super().path_tables(), *([marked] if sizes else [])]
+
+    def landmarks(self, count: int) -> list[int]:
+        return [*range(11), count - 1]
+
+    def shown_params(self) -> list[int]:
+        first, chosen = int(self.state.has_intercept), self.state.path.which[self.state.size]
+        return [*range(first), *(np.flatnonzero(chosen) + first).tolist()]
+
+    def spread_notes(self) -> list[str]:
+        """The columns' units change no subset."""
+        return []
+
+    def omission_notes(self) -> list[str]:
+        shown, total = len(self.shown_points()), len(self.state.path)
+        note = f"Shown: {shown} of {total} sizes. summary(full=True) lists all."
+        return [note] if shown < total else []
+
+    def notes(self) -> list[str]:
+        notes = super().notes()
+        if self.state.validation is not None:
+            notes.append("The search is repeated inside every fold.")
+        if np.isnan(self.state.criteria.cp).any():
+            notes.append("NA marks a criterion that no degrees of freedom are left to define.")
+        return notes
+
+    def response_columns(self, response: int) -> list[PathColumn]:
+        values = {name: column[:, 0] for name, column in self.state.criteria_columns().items()}
+        return [
+            PathColumn("RSS", values["rss"]),
+            PathColumn("adj. R-squared", values["adjr2"], ".4f"),
+            PathColumn("Cp", values["cp"], ".2f"),
+            PathColumn("BIC", values["bic"], ".2f"),
+        ]
+
+
+def _regsubsets(state: SubsetsState, script: Script) -> str:
+    script.refuse_offset("regsubsets")
+    size, columns = len(state.path) - 1, len(state.design.columns)
+    if not size or columns < 2:
+        raise no_call("a search with nothing to choose")
+    script.packages.append("leaps")
+    steps, weights = script.matrices()
+    search = script.options.get("search")
+    arguments: RArguments = {
+        "weights": weights,
+        "nvmax": str(size),
+        "method": literal(search) if search else None,
+        "intercept": None if state.scaling.center else "FALSE",
+        "really.big": "TRUE" if columns > 49 else None,
+    }
+    script.comments += [f"The fit stands at coef(state, {state.size})."] * (state.size > 0)
+    return script.text(steps, r_call("regsubsets", "x", "y", named=arguments))
+
+
+class SubsetsResults(LinearResults[SubsetsState]):
+    """The result of `subsets`: least squares on the columns found for each size."""
+
+    _page, _r_writer = SubsetsPage, _regsubsets
+    criteria = property(criteria)
+
+    @staticmethod
+    def _views() -> Sequence[View]:
+        from pcrpls.models.subsets.views import SUBSETS
+
+        return SUBSETS
+
+    @property
+    def size(self) -> int:
+        """The number of columns at which the fit stands, the intercept aside."""
+        return self._state.size
+
+    @property
+    def variables(self) -> list[str]:
+        """The columns of the subset at which the fit stands."""
+        names = self._state.design.columns
+        return [names[j] for j in np.flatnonzero(self._state.path.which[self.size])]
+
+    @property
+    def which(self) -> pd.DataFrame:
+        """For each size, True for the columns of its subset."""
+        columns = list(self._state.design.columns)
+        return pd.DataFrame(self._state.path.which, self._state.index, columns, copy=True)
+
+    def all_subsets(self) -> pd.DataFrame:
+        """The size, RSS and columns of every subset, the best of each size first.
+
+        There may be 16 columns at most, which have 65,536 subsets.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, subsets
+        >>> table = subsets("y ~ .", datasets.load("cement")).all_subsets()
+        >>> len(table), table.query("size == 2")["variables"].tolist()[:2]
+        (16, [('x1', 'x2'), ('x1', 'x4')])
+        """
+        names = self._state.design.columns
+        if len(names) > MOST_LISTED:
+            raise PcrplsError(
+                f"all_subsets() lists the subsets of {MOST_LISTED} columns at most, and the "
+                f"formula gives {len(names)}. The best of each size is in fit.which."
+            )
+        variables: list[tuple[str, ...]] = [()]
+        for name in names:
+            variables += [(*subset, name) for subset in variables]
+        rss = every_rss(self._state.known_problem) * self._state.source.mean_weight
+        table = pd.DataFrame({"size": map(len, variables), "rss": rss, "variables": variables})
+        return table.sort_values(["size", "rss"], ignore_index=True)

@@ -1,0 +1,347 @@
+"""The state of a linear fit: a path of coefficients, found by a solver."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property, partial
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from pcrpls.arrays import Floats, column_squares, divide_or_zero
+from pcrpls.errors import PcrplsError, one_of, quoted, significance_level, warn, whole_number
+from pcrpls.formula.frame import ModelFrame
+from pcrpls.formula.model_matrix import INTERCEPT
+from pcrpls.formula.source import Source
+from pcrpls.linalg.leverage import Leverage
+from pcrpls.linalg.path import CoefPath
+from pcrpls.linalg.problem import Problem
+from pcrpls.linalg.sample import Sample
+from pcrpls.methods.solver import Solver
+from pcrpls.resampling import rules
+from pcrpls.resampling.folds import Folds
+from pcrpls.resampling.randomization import p_values
+from pcrpls.resampling.rrandom import RRandom, stream
+from pcrpls.resampling.rules import least
+from pcrpls.resampling.segments import Segments
+from pcrpls.resampling.validation import Validation
+from pcrpls.results.state import ByResponse, Point, Rule, State
+from pcrpls.results.stats.criteria import CRITERION_RULES, Criteria, Freedom
+
+NOT_KEPT = (
+    "intervals at this point need the training rows, and the fit does not hold them. Save it "
+    "standing at this point, or with its rows. For partitioned data, fit with "
+    'validation="CV", and stand at a point of the path.'
+)
+# A response's part along a direction is rounding if it is below this share of its length.
+_NO_PART = 1e-13
+
+
+def sample_of(frame: ModelFrame, extra: Floats | None = None) -> Sample:
+    y = frame.y if frame.offset is None else frame.y - frame.offset[:, None]
+    return Sample(frame.x, y, np.ones(len(y)) if frame.weights is None else frame.weights, extra)
+
+
+@dataclass(frozen=True, eq=False)
+class IntervalCache:
+    """What is otherwise worked out from the training rows, kept by a fit that gives them up.
+
+    At the points whose tuning `values` (points, parameters) are listed, `noise` (points,
+    responses) and `noise_df` give the intervals, and `distances` (points, 2, 2) the mean and
+    variance of Q on training and on held-out rows. `leverage` belongs to the first of those
+    points, and is kept if the path cannot give it.
+    """
+
+    values: Floats
+    noise: Floats
+    noise_df: Floats
+    leverage: Leverage | None = None
+    distances: Floats | None = None
+    freedom: Freedom | None = None
+
+    def find(self, values: Mapping[str, float]) -> int | None:
+        """Which of the listed points this is."""
+        matches = (self.values == list(values.values())).all(axis=1)
+        return int(matches.argmax()) if matches.any() else None
+
+
+@dataclass(frozen=True, eq=False)
+class LinearState(State):
+    """All that a linear fit knows.
+
+    `rss` (points, responses) uses weights of mean 1, and `x_ss` is the total sum of squares of the
+    centred and scaled X. `problem` and `extra` (see `Sample`) grow with the rows, and prediction
+    needs neither.
+    """
+
+    # Whether rows with missing cells are fitted and predicted, with those cells at their means.
+    takes_missing: ClassVar[bool] = False
+    # Whether the points have degrees of freedom, so that criteria can choose among them.
+    has_criteria: ClassVar[bool] = False
+
+    solver: Solver
+    path: CoefPath
+    rss: Floats
+    x_sd: Floats
+    y_sd: Floats
+    x_ss: float
+    _: KW_ONLY
+    validation: Validation | None = None
+    problem: Problem | None = None
+    extra: Floats | None = None
+    retained: IntervalCache | None = None
+
+    @classmethod
+    def of(cls, source: Source, solver: Solver, problem: Problem, **parts: Any) -> Self:
+        """Solve on all rows, and stand at the end of the path."""
+        path, x_ss = solver.solve(problem), float(problem.norms @ problem.norms)
+        found = solver.finish(problem, path), problem.rss(path), problem.x_sd, problem.y_sd, x_ss
+        end = Point(len(path) - 1, "the end of the path")
+        return cls(
+            source, solver, *found, scaling=problem.scaling, point=end, problem=problem, **parts
+        )
+
+    @property
+    def method(self) -> Solver:
+        return self.solver
+
+    @property
+    def sample(self) -> Sample:
+        return sample_of(self.frame, self.extra)
+
+    @property
+    def known_problem(self) -> Problem:
+        if self.problem is None:
+            raise PcrplsError("this needs the training data, and the fit was saved without it.")
+        return self.problem
+
+    def without_rows(self) -> Self:
+        return replace(super().without_rows(), problem=None, extra=None)
+
+    # The current point.
+
+    @cached_property
+    def here(self) -> CoefPath:
+        """The path cut down to the current point."""
+        return self.path.at(self.point.position or 0)
+
+    @property
+    def rss_here(self) -> Floats:
+        return np.asarray(self.rss[self.point.position or 0])
+
+    @property
+    def df_model(self) -> float:
+        """Unless the method knows better, each slope that is not 0 takes a degree of freedom."""
+        return min(int(self.here.coef[0].any(axis=1).sum()), self.nobs - self.scaling.center)
+
+    @property
+    def has_intercept(self) -> bool:
+        return self.design.intercept or self.scaling.center
+
+    @property
+    def param_names(self) -> list[str]:
+        return [INTERCEPT] * self.has_intercept + list(self.design.columns)
+
+    @property
+    def estimates(self) -> Floats:
+        return np.asarray(self.with_intercept(self.here)[0])
+
+    def with_intercept(self, path: CoefPath) -> Floats:
+        if not self.has_intercept:
+            return path.coef
+        return np.concatenate([path.intercept[:, None], path.coef], axis=1)
+
+    def unit_lengths(self, units: str) -> Floats:
+        scaled = one_of("units", units, ["data", "scaled"]) == "scaled"
+        if scaled and np.isnan(self.x_sd).any():
+            raise PcrplsError(
+                "the fit does not know the columns' standard deviations. In R, fit with model=TRUE."
+            )
+        return self.x_sd if scaled else np.ones_like(self.x_sd)
+
+    @property
+    def x_scale(self) -> Floats:
+        sd = self.x_sd
+        return np.where(self.scaling.scale & (sd > 0), sd, 1.0)
+
+    @property
+    def knows_spreads(self) -> bool:
+        """A model from R that came without its rows may not tell its columns' sds."""
+        return not np.isnan(self.x_sd).any()
+
+    def slopes(self, units: str) -> Floats:
+        return self.estimates[self.has_intercept :] * self.unit_lengths(units)[:, None]
+
+    @property
+    def tss(self) -> Floats:
+        """The sum of squares of each response about its mean."""
+        return self.y_sd**2 * (self.nobs - 1)
+
+    @property
+    def null_rss(self) -> Floats:
+        """What R-squared measures the fit against."""
+        return self.tss
+
+    def explained(self, rss: Floats) -> Floats:
+        share = divide_or_zero(self.null_rss - rss, self.null_rss)
+        # The fit of the mean alone explains nothing, whatever the rounding of the two sums.
+        return np.where(np.abs(share) < 1e-14, 0, share)
+
+    def shrinkage(self, d: Floats) -> Floats:
+        """The share of least squares kept along directions whose singular values are `d`."""
+        problem = self.known_problem
+        u, _, vt = problem.svd
+        whole = u.T @ problem.y
+        kept = d[:, None] * (vt @ (self.here.coef[0] * problem.x_scale[:, None]))
+        defined = np.abs(whole) > _NO_PART * np.sqrt(column_squares(problem.y))
+        factors: Floats = kept / np.where(defined, whole, np.nan)
+        return factors
+
+    def shrinkage_factors(self) -> ByResponse:
+        d = self.known_problem.svd.d
+        directions = pd.RangeIndex(1, len(d) + 1, name="direction")
+        shape = len(d), len(self.responses)
+        factors = np.broadcast_to(self.shrinkage(d), shape)
+        undefined = np.flatnonzero(np.isnan(factors).any(axis=1))
+        if len(undefined):
+            warn(
+                f"Least squares is 0 along principal direction {quoted(undefined + 1)}, "
+                "so the shrinkage factor there is NaN."
+            )
+        return self.by_response(factors, directions)
+
+    # Prediction.
+
+    def usable(self, x: Floats, new: bool = False) -> Floats:
+        """Rows as the slopes take them. A new row of which nothing is known gets no prediction."""
+        if not self.takes_missing:
+            return x
+        missing = np.isnan(x)
+        return np.where(missing & ~(new & missing.all(axis=1, keepdims=True)), self.here.x_mean, x)
+
+    # The rows are `usable`, so no subclass of the path may fill a cell that is still missing.
+    def predict_rows(self, x: Floats, offset: Floats | None) -> Floats:
+        return CoefPath.predict(self.here, self.usable(x, new=True), offset)[:, 0]
+
+    @property
+    def fitted(self) -> Floats:
+        return CoefPath.predict(self.here, self.usable(self.frame.x), self.frame.offset)[:, 0]
+
+    def rows_to_predict(self, newdata: Any) -> tuple[Floats, Floats, pd.Index]:
+        if newdata is None:
+            x, index = self.padded(self.usable(self.frame.x))
+            return x, self.padded(self.fitted)[0], index
+        rows = self.design.rows(newdata)
+        x = self.usable(rows.x, new=True)
+        return x, CoefPath.predict(self.here, x, rows.offset)[:, 0], rows.index
+
+    def tested(self, testdata: Any) -> tuple[Floats, Floats]:
+        """The errors (rows, points, responses) and the responses, on the complete rows."""
+        rows, y = self.design.rows(testdata), self.design.response(testdata)
+        errors = y[:, None] - CoefPath.predict(
+            self.path, self.usable(rows.x, new=True), rows.offset
+        )
+        complete = ~np.isnan(errors).any(axis=(1, 2))
+        if not complete.any():
+            raise PcrplsError("the test data has no row with the response and every predictor.")
+        return errors[complete], y[complete]
+
+    def leverage_in(self, path: CoefPath, problem: Problem | None) -> Leverage:
+        """The leverage under the current point of this fit, or of one of its folds."""
+        if problem is None:
+            raise PcrplsError(NOT_KEPT)
+        return Leverage.of_slopes(problem, np.nan_to_num(path.coef[0]))
+
+    @cached_property
+    def leverage(self) -> Leverage:
+        retained = self.retained
+        if retained and retained.leverage and retained.find(self.values) == 0:
+            return retained.leverage
+        return self.leverage_in(self.here, self.problem)
+
+    @property
+    def mean_leverage(self) -> float | None:
+        """That of the training rows, if it can be known."""
+        if (problem := self.problem) is None:
+            return None
+        columns, root = self.leverage.columns, self.leverage.root
+        trace = ((problem.x[:, columns] @ (root * problem.x_scale[columns, None])) ** 2).sum()
+        return float(self.leverage.at_mean + trace / self.nobs)
+
+    # Validation, and the choice of a point.
+
+    def validated(self, wanted_by: str) -> Validation:
+        super().validated(wanted_by)
+        assert self.validation is not None
+        return self.validation
+
+    def folds(self, segments: Segments | None = None) -> Folds:
+        return replace(super().folds(segments), shortcuts=not self.solver.needs_rows)
+
+    def cross_validated(self, method: Any = None) -> Self:
+        rss = self.rss if method is None else self.rss_here[None]
+        return replace(self, validation=self.folds().validate(method or self.solver, rss))
+
+    @property
+    def held_out_residuals(self) -> Floats:
+        """Each row's validation error (rows, points, responses)."""
+        if "residuals" not in self.cache:
+            self.cache["residuals"] = self.folds().residuals(self.solver)
+        return np.asarray(self.cache["residuals"])
+
+    @property
+    def held_out(self) -> Floats:
+        residuals = self.held_out_residuals
+        return self.frame.y[:, None] - residuals
+
+    @property
+    def freedom(self) -> Freedom:
+        """Only for a fit that `has_criteria`."""
+        raise NotImplementedError
+
+    @property
+    def criteria(self) -> Criteria:
+        freedom = self.freedom
+        return Criteria(self.rss, freedom.df, freedom.baseline, self.nobs, self.scaling.center)
+
+    def criteria_columns(self) -> dict[str, Floats]:
+        criteria, weight = self.criteria, self.source.mean_weight
+        return {
+            "df": criteria.df[:, None],
+            "rss": criteria.rss * weight,
+            "rsquared": self.explained(criteria.rss),
+            **{name: getattr(criteria, name) for name in CRITERION_RULES},
+        }
+
+    def selection_rules(self) -> dict[str, Rule]:
+        known = {name: self.validation_rule(name) for name in rules.RULES}
+        if self.has_criteria:
+            known |= {
+                name: (partial(self.best_by, name), why) for name, why in CRITERION_RULES.items()
+            }
+        return known | {"randomization": (self._by_randomization, "randomization test")}
+
+    def best_by(self, name: str) -> int:
+        loss = self.criteria.loss(name)
+        if np.isnan(loss).all():
+            raise PcrplsError(
+                f"{name!r} is not defined here: {self.nobs} rows leave least squares no degrees of "
+                'freedom to estimate the error variance. Choose by validation="CV" instead.'
+            )
+        return least(np.where(np.isnan(loss), np.inf, loss), self.solver.complexity)
+
+    def _by_randomization(
+        self, nperm: int = 999, alpha: float = 0.01, seed: int | RRandom = 1
+    ) -> int:
+        """The simplest fit whose errors are not significantly larger than those of the best."""
+        validation = self.validated("select('randomization')")
+        nperm, alpha = whole_number("nperm", nperm, least=1), significance_level(alpha)
+        best = rules.minimum(validation, self.solver.complexity)
+        complexity, weights = self.complexity_near_best(), self.folds().sample.weights
+        rivals = np.argsort(complexity, kind="stable")[: (complexity < complexity[best]).sum()]
+        squares = validation.pooled(self.held_out_residuals**2)
+        excess = weights[:, None] * (squares[:, rivals] - squares[:, [best]])
+        as_good = rivals[p_values(excess[weights > 0], nperm, stream(seed)) > alpha]
+        return int(as_good[0]) if len(as_good) else best

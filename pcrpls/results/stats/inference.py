@@ -1,0 +1,88 @@
+"""Standard errors, tests and intervals, for the fits whose coefficients have valid ones."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from pcrpls.arrays import Floats
+from pcrpls.errors import PcrplsError
+from pcrpls.results.state import State
+from pcrpls.tables.table import Table
+
+
+def critical_value(alpha: float, df: float | Floats) -> Floats:
+    """The two-sided t quantile; the normal one if `df` is infinite."""
+    if not 0 < alpha < 1:
+        raise PcrplsError(f"alpha must lie between 0 and 1 (0.05 gives 95%), not {alpha!r}.")
+    return -np.where(
+        np.isinf(df), scipy.special.ndtri(alpha / 2), scipy.special.stdtrit(df, alpha / 2)
+    )
+
+
+def two_sided_p(t: Floats, df: float) -> Floats:
+    tail = scipy.special.ndtr(-abs(t)) if np.isinf(df) else scipy.special.stdtr(df, -abs(t))
+    return np.asarray(2 * tail)
+
+
+def ratio(top: Floats | float, bottom: Floats | float) -> Floats:
+    """Divide as R does, where an exact or saturated fit makes a statistic infinite or NaN."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(np.divide(top, bottom))
+
+
+class InferenceState(State, ABC):
+    """Wald inference, from the `estimates` and their covariance. An aliased one is NaN."""
+
+    @property
+    @abstractmethod
+    def unscaled_covariance(self) -> Floats:
+        """The covariance (params, params) at a dispersion of 1."""
+
+    @property
+    @abstractmethod
+    def dispersion(self) -> Floats:
+        """The covariance (responses, responses) of the errors."""
+
+    @property
+    @abstractmethod
+    def test_df(self) -> float:
+        """The degrees of freedom of the t tests, or infinity for z tests."""
+
+    @property
+    def unscaled_variances(self) -> Floats:
+        return self.unscaled_covariance.diagonal()
+
+    @property
+    def standard_errors(self) -> Floats:
+        return np.sqrt(np.outer(self.unscaled_variances, self.dispersion.diagonal()))
+
+    @property
+    def t(self) -> Floats:
+        return ratio(self.estimates, self.standard_errors)
+
+    @property
+    def stacked_names(self) -> pd.Index:
+        responses = self.responses
+        if len(responses) == 1:
+            return pd.Index(self.param_names)
+        return pd.MultiIndex.from_product([list(responses), self.param_names])
+
+    def limits(self, alpha: float) -> tuple[Floats, Floats]:
+        margin = critical_value(alpha, self.test_df) * self.standard_errors
+        return self.estimates - margin, self.estimates + margin
+
+    def inference_table(self, title: str, response: int, shown: list[int]) -> Table:
+        """The familiar table for one response, at the positions `shown` of `params`."""
+        letter, t, names = "z" if np.isinf(self.test_df) else "t", self.t, self.param_names
+        p = two_sided_p(t, self.test_df)
+        columns = np.stack([self.estimates, self.standard_errors, t, p, *self.limits(0.05)])
+        return Table(
+            title,
+            ["", "coef", "std err", letter, f"P>|{letter}|", "[0.025", "0.975]"],
+            [[names[j], *columns[:, j, response].tolist()] for j in shown],
+            ["", "", "", ".3f", "p"],
+        )
