@@ -4,7 +4,7 @@ from typing import Any
 
 from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.linalg.compiled import compiled, jit
-from pcrpls.linalg.secular import MOST_SENSITIVE, MOST_STEPS, TOLERANCE, two_pole_root
+from pcrpls.linalg.secular_root import MOST_SENSITIVE, MOST_STEPS, TOLERANCE, two_pole_root
 
 _two_pole_root: Any = jit()(two_pole_root)
 
