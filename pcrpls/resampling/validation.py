@@ -71,14 +71,16 @@ class FoldLoss:
 
     def without_folds(self) -> FoldLoss:
         """The same `mean` and `se` from two folds, since there may be a fold for every row."""
-        return FoldLoss(np.array([self.mean - self.se, self.mean + self.se]), np.ones(2))
+        return FoldLoss(self.mean + np.nan_to_num([-self.se, self.se]), np.ones(2))
 
     def _standard_error(self, fold_ss: Floats) -> Floats:
         counted = self.fold_weight > 0
         weight = self.fold_weight[counted]
         errors = (fold_ss[counted].T / weight).T
         mean = np.average(errors, axis=0, weights=weight)
-        variance = np.average((errors - mean) ** 2, axis=0, weights=weight)
+        # An infinite loss has no spread.
+        with np.errstate(invalid="ignore"):
+            variance = np.average((errors - mean) ** 2, axis=0, weights=weight)
         se: Floats = np.sqrt(variance / (len(weight) - 1))
         return se
 

@@ -86,3 +86,12 @@ class LinearValidation(CrossValidation):
     def r2(self) -> ByResponse:
         """One less `msep` over the variance of the response."""
         return self._along_path(self._validation.r2)
+
+
+class DevianceValidation(CrossValidation):
+    """The held-out errors of a fit with a family. `msep` is on the scale of the response."""
+
+    @property
+    def deviance(self) -> ByResponse:
+        """The mean deviance of the held-out rows."""
+        return self._along_path(self._state.held_out_losses["deviance"].mean)

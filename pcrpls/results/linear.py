@@ -15,11 +15,11 @@ from pcrpls.results.base import PathResults, state_of
 from pcrpls.results.cv import LinearValidation
 from pcrpls.results.linear_state import IntervalCache, LinearState
 from pcrpls.results.page import LinearPage, Page
-from pcrpls.results.prediction import Prediction
 from pcrpls.results.state import ByResponse
 from pcrpls.results.stats.intervals import interval_cache, prediction
 from pcrpls.results.stats.jackknife import Jackknife, jackknife_of
 from pcrpls.results.stats.nested import NestedValidation, nested_validation
+from pcrpls.results.stats.prediction import Prediction
 from pcrpls.results.views.kinds import View
 
 L = TypeVar("L", bound=LinearState, covariant=True)

@@ -27,8 +27,8 @@ from pcrpls.resampling.rrandom import RRandom, stream
 from pcrpls.resampling.rules import least
 from pcrpls.resampling.segments import Segments
 from pcrpls.resampling.validation import Validation
+from pcrpls.results.criteria import CRITERION_RULES, Criteria, Freedom
 from pcrpls.results.state import ByResponse, Point, Rule, State
-from pcrpls.results.stats.criteria import CRITERION_RULES, Criteria, Freedom
 
 NOT_KEPT = (
     "intervals at this point need the training rows, and the fit does not hold them. Save it "

@@ -70,6 +70,18 @@ class Page(Generic[PageState]):
             facts.append(("Weights", str(call.options["weights"]).strip("<>")))
         return facts
 
+    def validation_facts(self) -> list[tuple[str, Cell]]:
+        """The scheme, and each held-out loss at the current point of a fit with one response."""
+        state = self.state
+        if state.validation is None:
+            return []
+        facts: list[tuple[str, Cell]] = [("Validation", str(state.scheme))]
+        for loss in state.losses if (position := state.point.position) is not None else ():
+            facts.append(
+                (f"CV {loss.label}", float(state.held_out_losses[loss.name].mean[position, 0]))
+            )
+        return facts
+
     def path_table(self, title: str, columns: Sequence[PathColumn]) -> Table:
         points, marks = self.state.index.to_frame(), self.marks()
         rows: list[list[Cell]] = [

@@ -18,9 +18,9 @@ from pcrpls.methods.components.cppls import CanonicalPath
 from pcrpls.methods.components.nipals import deflated_scores
 from pcrpls.methods.components.pls_freedom import pls_freedom
 from pcrpls.resampling.rules import least
+from pcrpls.results.criteria import Freedom
 from pcrpls.results.linear_state import LinearState
 from pcrpls.results.state import ByResponse
-from pcrpls.results.stats.criteria import Freedom
 
 
 class ComponentState(LinearState):

@@ -15,9 +15,9 @@ from pcrpls.linalg.path import CoefPath
 from pcrpls.methods.penalised.base import DF, FRACTION, LAM, PenalisedPath, PenalisedSolver
 from pcrpls.methods.penalised.lasso import Knots
 from pcrpls.methods.solver import Parameter
+from pcrpls.results.criteria import Freedom
 from pcrpls.results.linear_state import LinearState
 from pcrpls.results.state import Layout, Point
-from pcrpls.results.stats.criteria import Freedom
 
 
 def tuning_values(name: str, given: object) -> Floats:

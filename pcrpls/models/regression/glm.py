@@ -19,11 +19,14 @@ from pcrpls.methods.regression.glm import (
     is_separated,
     null_deviance,
 )
-from pcrpls.models.base import DataOptions, Model, fit_method, model
+from pcrpls.methods.regression.glm_method import GLMMethod
+from pcrpls.models.base import Model, fit_method, model
+from pcrpls.models.options import VALIDATION_PARAMETERS, ValidationOptions
 from pcrpls.models.regression.glm_results import GLMResults
-from pcrpls.models.regression.glm_state import GLMState, problem_of
-from pcrpls.models.request import Request
+from pcrpls.models.regression.glm_state import GLMState
+from pcrpls.models.request import Request, validated
 from pcrpls.models.training import aliasing, noted
+from pcrpls.results.state import State
 
 # Under separation the predictor keeps moving by more than this, though the deviance has settled.
 _STILL_MOVING = 1e-3
@@ -31,14 +34,14 @@ _STILL_MOVING = 1e-3
 _MOST_TERMS_TRIED = 20
 
 
-@model()
+@model(validation=VALIDATION_PARAMETERS)
 def glm(
     formula: str,
     data: Any,
     *,
     family: str = "gaussian",
     link: str | None = None,
-    **options: Unpack[DataOptions],
+    **options: Unpack[ValidationOptions],
 ) -> GLMResults:
     """Fit a generalised linear model, as R's `glm` does.
 
@@ -52,6 +55,7 @@ def glm(
         `weights`, or ``cbind(successes, failures)``.
     link : str, optional
         R's name for the link, such as "probit" or "log". The default is the family's, as in R.
+    {validation}
 
     Returns
     -------
@@ -68,10 +72,15 @@ def glm(
     links = FAMILIES[family].links
     link = None if link is None else one_of(f"link, for the {family} family,", link, links)
     request = Request("glm", formula, data, options, family=family, link=link)
-    source = request.source(response="binomial" if FAMILIES[family].proportions else "numbers")
+    plan = request.plan()
+    source = request.source(
+        plan, response="binomial" if FAMILIES[family].proportions else "numbers"
+    )
     assert source.frame is not None
     _check_response(source.frame, family)
-    problem = problem_of(source.frame, family, link or links[0])
+    problem = GLMMethod(family, link or links[0], source.design.intercept).problem_of(
+        State(source).sample
+    )
     if not len(problem.x):
         raise PcrplsError("no row has any successes or failures, so there is nothing to fit.")
     source = replace(source, counts=replace(source.counts, used=len(problem.x)))
@@ -81,7 +90,8 @@ def glm(
         noted(aliasing(aliased), _divergence(problem, found, design), _fractions(problem))
     )
     null, likelihood = null_deviance(problem), _log_likelihood(problem, found)
-    return GLMResults(GLMState(source, family, problem.link, found, null, likelihood, notes=notes))
+    state = GLMState(source, family, problem.link, found, null, likelihood, notes=notes)
+    return GLMResults(validated(state, plan))
 
 
 class GLM(Model):

@@ -11,10 +11,11 @@ from pcrpls.errors import one_of
 from pcrpls.models.regression.glm_state import GLMState
 from pcrpls.rcode.script import Script, literal, r_call
 from pcrpls.results.base import InferenceResults
+from pcrpls.results.cv import DevianceValidation
 from pcrpls.results.page import Page
-from pcrpls.results.prediction import Prediction
 from pcrpls.results.state import ByResponse
 from pcrpls.results.stats.inference import ratio
+from pcrpls.results.stats.prediction import Prediction
 from pcrpls.results.views.kinds import View
 from pcrpls.tables.table import Cell, Table
 
@@ -36,7 +37,7 @@ class GLMPage(Page[GLMState]):
         ]
         if not np.isnan(fit.llf):
             facts += [("Log-likelihood", fit.llf), ("AIC", fit.aic), ("BIC", fit.bic)]
-        return [*facts, ("Iterations", self.state.estimate.steps)]
+        return [*facts, ("Iterations", self.state.estimate.steps), *self.validation_facts()]
 
     def coefficient_tables(self) -> list[Table]:
         return [
@@ -125,6 +126,11 @@ class GLMResults(InferenceResults[GLMState]):
     def converged(self) -> bool:
         """Whether the deviance stopped changing."""
         return self._state.estimate.converged
+
+    @property
+    def cv(self) -> DevianceValidation:
+        """The cross-validation's errors, folds and predictions."""
+        return DevianceValidation(self._state)
 
     @property
     def fittedvalues(self) -> ByResponse:

@@ -14,11 +14,13 @@ import scipy
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, warn
-from pcrpls.formula.frame import ModelFrame
 from pcrpls.methods.regression.families import FAMILIES, LINKS, Family, Link, Response
 from pcrpls.methods.regression.glm import GLMEstimate, GLMProblem, estimate
-from pcrpls.results.prediction import Prediction
+from pcrpls.methods.regression.glm_method import FittedGLM, GLMMethod
+from pcrpls.resampling.validation import Loss
+from pcrpls.results.stats.deviance import family_losses
 from pcrpls.results.stats.inference import InferenceState, ratio
+from pcrpls.results.stats.prediction import Prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,15 @@ class GLMState(InferenceState):
 
     @property
     def problem(self) -> GLMProblem:
-        return problem_of(self.frame, self.family_name, self.link_name)
+        return self.method.problem_of(self.sample)
+
+    @property
+    def method(self) -> GLMMethod:
+        return GLMMethod(self.family_name, self.link_name, self.design.intercept)
+
+    @property
+    def losses(self) -> tuple[Loss, ...]:
+        return family_losses(self.family)
 
     @property
     def rank(self) -> int:
@@ -116,8 +126,7 @@ class GLMState(InferenceState):
         return np.where(response.w > 0, response.y, np.nan)[:, None]
 
     def predict_rows(self, x: Floats, offset: Floats | None) -> Floats:
-        eta = self.estimate.centred(x) @ self.estimate.coef
-        return self.means(eta if offset is None else eta + offset)[0][:, None]
+        return FittedGLM(self.estimate, self.link_name).predict(x, offset)[:, 0]
 
     @property
     def residuals(self) -> tuple[Floats, str]:
@@ -139,15 +148,6 @@ class GLMState(InferenceState):
             responses=self.responses,
             to_mean=None if linear else partial(self.means_beside, centre),
         )
-
-
-def problem_of(frame: ModelFrame, family: str, link: str) -> GLMProblem:
-    response = Response.of(frame.y, frame.weights)
-    used = response.w > 0
-    offset = np.zeros(used.sum()) if frame.offset is None else frame.offset[used]
-    return GLMProblem(
-        frame.x[used], frame.design.intercept, response.at(used), offset, family, link
-    )
 
 
 def sequential_deviances(fit: GLMState) -> pd.DataFrame:

@@ -15,9 +15,9 @@ from pcrpls.results.base import InferenceResults
 from pcrpls.results.linear import LinearResults
 from pcrpls.results.linear_state import IntervalCache
 from pcrpls.results.page import LinearPage
-from pcrpls.results.prediction import Prediction
 from pcrpls.results.state import ByResponse
 from pcrpls.results.stats.intervals import interval_cache
+from pcrpls.results.stats.prediction import Prediction
 from pcrpls.results.views.kinds import View
 from pcrpls.tables.table import Cell, Table
 

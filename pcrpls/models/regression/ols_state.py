@@ -14,8 +14,8 @@ from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, warn
 from pcrpls.methods.regression.ols import LeastSquares
 from pcrpls.results.linear_state import LinearState
-from pcrpls.results.prediction import Prediction
 from pcrpls.results.stats.inference import InferenceState, ratio
+from pcrpls.results.stats.prediction import Prediction
 
 
 class OLSState(LinearState, InferenceState):

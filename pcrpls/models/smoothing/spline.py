@@ -7,6 +7,7 @@ from contextlib import nullcontext
 from typing import Any, Unpack
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, flag, one_of, quoted, whole_number
@@ -30,8 +31,8 @@ def smooth_spline(
     formula: str,
     data: Any,
     *,
-    df: float | None = None,
-    lam: float | None = None,
+    df: ArrayLike | None = None,
+    lam: ArrayLike | None = None,
     spar: float | None = None,
     criterion: str | None = None,
     all_knots: bool = False,

@@ -15,7 +15,7 @@ from pcrpls.models.smoothing.spline_state import CRITERION_NAMES, SplineState
 from pcrpls.rcode.script import RArguments, Script, literal, no_call, r_call
 from pcrpls.results.base import Results
 from pcrpls.results.page import Page
-from pcrpls.results.prediction import Prediction
+from pcrpls.results.stats.prediction import Prediction
 from pcrpls.results.views.kinds import View
 from pcrpls.tables.table import Cell, Table
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pcrpls.arrays import Floats
 from pcrpls.methods.subsets.solver import SubsetPath, SubsetSolver
+from pcrpls.results.criteria import Freedom
 from pcrpls.results.linear_state import LinearState
-from pcrpls.results.stats.criteria import Freedom
 
 # Every subset of this many columns can be listed or drawn.
 MOST_LISTED = 16

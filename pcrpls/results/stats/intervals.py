@@ -11,7 +11,7 @@ from pcrpls.arrays import Floats, divide_or_zero
 from pcrpls.errors import PcrplsError
 from pcrpls.resampling.refits import refits
 from pcrpls.results.linear_state import NOT_KEPT, IntervalCache, LinearState
-from pcrpls.results.prediction import Prediction
+from pcrpls.results.stats.prediction import Prediction
 
 # With more folds than this, training sets grow by under 5% and the work grows without limit.
 MOST_FOLDS = 20

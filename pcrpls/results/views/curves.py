@@ -16,8 +16,8 @@ from pcrpls.formula.syntax import names_in
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.dates import on_calendar
 from pcrpls.plots.marks import Band, Line, Points
-from pcrpls.results.prediction import Prediction
 from pcrpls.results.state import State
+from pcrpls.results.stats.prediction import Prediction
 from pcrpls.results.views.kinds import ROWS, Need, View
 from pcrpls.results.views.options import responses_shown, switch, where
 

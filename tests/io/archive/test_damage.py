@@ -91,7 +91,7 @@ REFUSED = {
     "fit/segments must hold each row once": [
         with_array("fit/segments/rows.npy", np.zeros(13, int))
     ],
-    "point is not on the path": [
+    "point(.position must be a count| is not on the path)": [
         with_entry("fit/point/on_grid/position", position) for position in [-1, 5, 2.0]
     ],
     "fit/solver does not match the path": [with_entry("fit/solver/plain/ncomp", 3)],

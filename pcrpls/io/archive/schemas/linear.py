@@ -34,8 +34,8 @@ from pcrpls.methods.components.cppls import CanonicalProblem
 from pcrpls.methods.components.nipals import MissingProblem
 from pcrpls.resampling.validation import PooledValidation, Validation
 from pcrpls.results.base import Results
+from pcrpls.results.criteria import Freedom
 from pcrpls.results.linear_state import IntervalCache, LinearState
-from pcrpls.results.stats.criteria import Freedom
 
 BASELINE = Record(Baseline, null_rss=Array("responses"), full_rss=Array("responses"), rank=COUNT)
 
