@@ -9,6 +9,7 @@ import numpy as np
 
 from pcrpls.arrays import Floats
 from pcrpls.resampling import rules
+from pcrpls.resampling.validation import Loss
 from pcrpls.results.linear_state import LinearState
 from pcrpls.results.state import State
 from pcrpls.tables.summary import Summary
@@ -115,7 +116,61 @@ class Page(Generic[PageState]):
         return [round(k) for k in np.linspace(0, count - 1, 12)]
 
 
-class LinearPage(Page[Linear]):
+class PathPage(Page[PageState]):
+    """Any fit with a path and one response: its held-out losses beside its own columns."""
+
+    def facts(self) -> list[tuple[str, Cell]]:
+        return [*self.data_facts(), *self.method_facts(), *self.choice_facts()]
+
+    def method_facts(self) -> list[tuple[str, Cell]]:
+        return []
+
+    def column_facts(self) -> list[tuple[str, Cell]]:
+        scaling = self.state.scaling
+        steps = ["centred"] * scaling.center + ["scaled"] * scaling.scale
+        return [
+            ("Predictors", len(self.design.columns)),
+            ("Columns", " and ".join(steps) or "as given"),
+        ]
+
+    def choice_facts(self) -> list[tuple[str, Cell]]:
+        state = self.state
+        return [
+            ("Validation", str(state.scheme)),
+            ("Chosen", f"{state.where} ({state.point.reason})"),
+        ]
+
+    def training_columns(self) -> list[PathColumn]:
+        """What the fit to all rows gives at each point."""
+        return []
+
+    def path_tables(self) -> list[Table]:
+        state, own = self.state, self.training_columns()
+        if state.validation is None:
+            return [self.path_table("Training fit", own)]
+        first, *others = (
+            PathColumn(f"CV {loss.label}", state.held_out_losses[loss.name].mean[:, 0])
+            for loss in self.shown_losses()
+        )
+        columns = [first, PathColumn("SE", state.validation.se[:, 0]), *others, *own]
+        return [self.path_table("Validation" + " and training fit" * bool(own), columns)]
+
+    def shown_losses(self) -> Sequence[Loss]:
+        return self.state.losses
+
+    def notes(self) -> list[str]:
+        return [*self.state.notes, *self.omission_notes()]
+
+    def omitted(self) -> list[tuple[int, int, str]]:
+        """How many are shown, of how many, and of what."""
+        return [(len(self.shown_points()), len(self.state.index), "points of the path")]
+
+    def omission_notes(self) -> list[str]:
+        parts = [f"{few} of {total} {what}" for few, total, what in self.omitted() if few < total]
+        return [f"Shown: {'; '.join(parts)}. summary(full=True) lists all."] if parts else []
+
+
+class LinearPage(PathPage[Linear]):
     """The path with its validation, and the coefficients where the fit stands."""
 
     training_title = "training fit"
@@ -124,16 +179,8 @@ class LinearPage(Page[Linear]):
     def responses(self) -> list[str]:
         return self.design.responses[: None if self.full else MOST_RESPONSES]
 
-    def facts(self) -> list[tuple[str, Cell]]:
-        scaling = self.state.scaling
-        steps = ["centred"] * scaling.center + ["scaled"] * scaling.scale
-        return [
-            *self.data_facts(),
-            ("Predictors", len(self.design.columns)),
-            ("Columns", " and ".join(steps) or "as given"),
-            ("Validation", str(self.state.scheme)),
-            ("Chosen", f"{self.state.where} ({self.state.point.reason})"),
-        ]
+    def method_facts(self) -> list[tuple[str, Cell]]:
+        return self.column_facts()
 
     def path_tables(self) -> list[Table]:
         """One table for one response. For several, the validation has a table of its own."""
@@ -212,16 +259,14 @@ class LinearPage(Page[Linear]):
             "Unless they share a unit, consider scale=True."
         ]
 
-    def omission_notes(self) -> list[str]:
+    def omitted(self) -> list[tuple[int, int, str]]:
         slopes = len(self.shown_params()) - self.state.has_intercept
         largest = "the largest per sd" if self.state.knows_spreads else "the largest"
-        counts = [
-            (len(self.shown_points()), len(self.state.path), "points of the path"),
+        return [
+            *super().omitted(),
             (slopes, len(self.design.columns), f"slopes ({largest})"),
             (len(self.responses), len(self.design.responses), "responses"),
         ]
-        parts = [f"{shown} of {total} {what}" for shown, total, what in counts if shown < total]
-        return [f"Shown: {'; '.join(parts)}. summary(full=True) lists all."] if parts else []
 
     @property
     def _shown_responses(self) -> range:

@@ -18,7 +18,7 @@ from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.formula.source import Source
 from pcrpls.linalg.sample import Sample, Scaling
-from pcrpls.methods.solver import Method, Parameter
+from pcrpls.methods.solver import Fitted, Method, Parameter
 from pcrpls.resampling import rules
 from pcrpls.resampling.folds import Folds
 from pcrpls.resampling.refits import held_out_predictions
@@ -85,6 +85,11 @@ class State:
     def losses(self) -> tuple[Loss, ...]:
         """The first chooses among the points, and the last is the error that a comparison shows."""
         return (SQUARED_ERROR,)
+
+    @property
+    def fitted_path(self) -> Fitted:
+        """What predicts at every point. A state that holds it need not fit again."""
+        return self.method.fit(self.sample, self.scaling)
 
     def predict_rows(self, x: Floats, offset: Floats | None) -> Floats:
         """The predictions (rows, responses) at the current point, for rows of the design."""

@@ -12,12 +12,13 @@ from pcrpls.plots.columns import by_column, largest, prominent
 from pcrpls.plots.labels import EndNames
 from pcrpls.plots.marks import Bundle, Guide, Line
 from pcrpls.results.linear_state import LinearState
+from pcrpls.results.state import State
 from pcrpls.results.stats.inference import InferenceState
 from pcrpls.results.views.kinds import DATA, PATH, POINTS, SLOPES, view
 from pcrpls.results.views.options import responses_shown, titled, where
 from pcrpls.results.views.path_axes import PathAxis, across, path_axis
 
-_UNITS = {"data": "Coefficient", "scaled": "Coefficient per standard deviation"}
+UNITS = {"data": "Coefficient", "scaled": "Coefficient per standard deviation"}
 # A path names every line if it has no more than the first number, and else the second number.
 _ALL_NAMED, _SOME_NAMED = 21, 7
 
@@ -26,12 +27,12 @@ _ALL_NAMED, _SOME_NAMED = 21, 7
 def coefficients(
     state: LinearState, *, units: str | None = None, response: str | None = None
 ) -> Chart:
-    units = one_of("units", units or ("scaled" if state.scaling.scale else "data"), _UNITS)
+    units = one_of("units", units or ("scaled" if state.scaling.scale else "data"), UNITS)
     shown = responses_shown(state, response)
     table = pd.DataFrame(state.slopes(units), state.design.columns, state.responses).iloc[
         :, list(shown)
     ]
-    return by_column(titled("Coefficients", state, shown), _UNITS[units], table)
+    return by_column(titled("Coefficients", state, shown), UNITS[units], table)
 
 
 @view("coefficients", SLOPES, aliases="coef params", by_response=True)
@@ -40,7 +41,7 @@ def estimates(
 ) -> Chart:
     """The slopes of least squares or a glm, with their confidence intervals."""
     shown, columns = responses_shown(state, response), state.design.columns
-    units = one_of("units", units, _UNITS if isinstance(state, LinearState) else ["data"])
+    units = one_of("units", units, UNITS if isinstance(state, LinearState) else ["data"])
     lengths = state.unit_lengths(units)[:, None] if isinstance(state, LinearState) else 1
     slopes, low, high = (
         pd.DataFrame(values[-len(columns) :] * lengths, columns, state.responses).iloc[
@@ -50,8 +51,8 @@ def estimates(
     )
     title = titled("Coefficients", state, shown)
     if len(shown) > 1:
-        return by_column(title, _UNITS[units], slopes)
-    label = f"{_UNITS[units]}, with its {100 * (1 - alpha):g}% confidence interval"
+        return by_column(title, UNITS[units], slopes)
+    label = f"{UNITS[units]}, with its {100 * (1 - alpha):g}% confidence interval"
     return by_column(title, label, slopes, limits=pd.concat([low, high], axis=1))
 
 
@@ -70,12 +71,23 @@ def path(
 def profiles(
     state: LinearState, along: PathAxis, coef: Floats, units: str | None, response: str | None
 ) -> Chart:
-    """A line for each column. Of many, those that count most where the fit stands are named."""
-    units = one_of("units", units or ("scaled" if state.knows_spreads else "data"), _UNITS)
+    units = one_of("units", units or ("scaled" if state.knows_spreads else "data"), UNITS)
     shown = responses_shown(state, response, 1)
-    (j,), columns = shown, state.design.columns
-    slopes = coef[:, :, j] * state.unit_lengths(units)
-    here = state.here.coef[0, :, j] * state.unit_lengths(units)
+    (j,), lengths = shown, state.unit_lengths(units)
+    slopes, here = coef[:, :, j] * lengths, state.here.coef[0, :, j] * lengths
+    return slope_lines(state, along, slopes, here, units, shown)
+
+
+def slope_lines(
+    state: State,
+    along: PathAxis,
+    slopes: Floats,
+    here: Floats,
+    units: str,
+    shown: dict[int, str] | None = None,
+) -> Chart:
+    """A line for each column. Of many, those that count most where the fit stands are named."""
+    columns = state.design.columns
     # Among slopes of 0 where the fit stands, those that grow most elsewhere come first.
     sizes = np.abs(here) + 1e-9 * np.abs(slopes).max(axis=0)
     few = len(columns) <= _ALL_NAMED
@@ -85,7 +97,7 @@ def profiles(
     marks += [Line(along.x, slopes[:, c], columns[c], k, named=True) for k, c in enumerate(named)]
     marks += [EndNames(slopes[-1, named], [columns[c] for c in named]), *along.choice()]
     title = titled("Coefficient paths", state, shown, at=False) + across(state, along)
-    return Chart(title, along.axis, Axis(_UNITS[units]), marks)
+    return Chart(title, along.axis, Axis(UNITS[units]), marks)
 
 
 @view("shrinkage", DATA, aliases="shrinkagefactors", reported=False)

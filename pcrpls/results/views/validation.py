@@ -10,10 +10,12 @@ import numpy as np
 
 from pcrpls.arrays import Floats, divide_or_zero
 from pcrpls.errors import PcrplsError, one_of
+from pcrpls.linalg.sample import Sample
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.marks import Guide, Line, Ring, Surface
 from pcrpls.plots.style import COLOURS
 from pcrpls.resampling import rules
+from pcrpls.resampling.validation import Loss
 from pcrpls.results.linear_state import LinearState
 from pcrpls.results.state import State
 from pcrpls.results.views.kinds import PATH, POINTS, VALIDATION, Need, view
@@ -126,6 +128,54 @@ def validation(
     return Chart(f"{title}: {state.scheme if held else 'test rows'}", along.axis, y, marks)
 
 
+@view("validation", PATH, VALIDATION, POINTS, aliases="cv crossvalidation validationcurve")
+def held_out_loss(
+    state: State,
+    *,
+    x: str | None = None,
+    measure: str | None = None,
+    bars: bool = True,
+    label: str | None = None,
+    newdata: Any = None,
+) -> Chart:
+    """Of any fit with one response. `measure` names a loss: by default the one that rules use."""
+    along, bars, held = path_axis(state, x), switch("bars", bars), state.validation
+    losses = {loss.name: loss for loss in state.losses}
+    known = [*losses, *["rmsep"] * ("msep" in losses)]
+    measure = one_of("measure", measure or known[0], known)
+    loss = losses.get(measure) or losses["msep"]
+    scale = _MEASURES.get(measure) or _MEASURES["msep"]._replace(label=loss.label)
+    marks: list[Mark] = []
+    if held is not None:
+        found = state.held_out_losses[loss.name]
+        errors = ErrorCurve(found.mean[:, 0], found.se[:, 0], np.nan, np.nan)
+        name = state.title if newdata is None else "Cross-validation"
+        marks.append(errors.line(along, scale, label or name, 0, bars))
+    if newdata is not None:
+        name = f"{label}: test" if label else "Test"
+        marks.append(_test_loss(state, loss, newdata).line(along, scale, name, len(marks), False))
+    marks += along.choice(0)
+    if held is not None and loss.name == known[0]:
+        marks += _grounds(state, along, errors, scale)
+    source = "Test" if held is None else "Cross-validated" if newdata is None else ""
+    y = error_axis(scale, False, bars and held is not None, source)
+    title = f"Validation{across(state, along)}: {state.scheme if held else 'test rows'}"
+    return Chart(title, along.axis, y, marks)
+
+
+def _test_loss(state: State, loss: Loss, newdata: Any) -> ErrorCurve:
+    rows, y = state.design.rows(newdata), state.design.response(newdata)
+    found = state.fitted_path.predict(rows.x, rows.offset)
+    sample = Sample(rows.x, y, np.ones(len(y)), offset=rows.offset)
+    known = np.isfinite(found).all(axis=(1, 2)) & np.isfinite(y).all(axis=1)
+    counted = np.flatnonzero(known & (loss.weights(sample) > 0))
+    if not len(counted):
+        raise PcrplsError("the new data has no complete row with the response.")
+    sample = sample.take(counted)
+    mean = np.average(loss.of(sample, found[counted])[:, :, 0], 0, loss.weights(sample))
+    return ErrorCurve(mean, 0 * mean, np.nan, np.nan)
+
+
 def _each_response(state: LinearState, along: PathAxis, measure: Measure) -> list[Line]:
     """A curve for each of a few responses, on the scale of the pooled one."""
     names, lines = state.responses, []
@@ -147,11 +197,9 @@ def _tested(state: LinearState, newdata: Any, response: int | None) -> ErrorCurv
     return ErrorCurve(msep[:, response], 0 * msep[:, response], null[response], variance[response])
 
 
-def _grounds(
-    state: LinearState, along: PathAxis, errors: ErrorCurve, measure: Measure
-) -> list[Mark]:
+def _grounds(state: State, along: PathAxis, errors: ErrorCurve, measure: Measure) -> list[Mark]:
     """The least error, if the fit stands elsewhere; and the bar of the one-SE rule, if by that."""
-    best = rules.minimum(state.validated("this plot"), state.solver.complexity)
+    best = rules.minimum(state.validated("this plot"), state.method.complexity)
     if best not in along.positions:
         return []
     marks: list[Mark] = []
