@@ -10,11 +10,13 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.comparison.checks import differences
+from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError, warn
 from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.results.base import Results, state_of
 from pcrpls.results.page import MOST_COEFFICIENTS
 from pcrpls.results.state import State
+from pcrpls.results.stats.performance import side_by_side
 from pcrpls.tables.summary import Summary
 from pcrpls.tables.table import Cell, Table
 
@@ -52,7 +54,7 @@ class Comparison:
         self._tuning = self._join(tuned, [p.name for p in parameters])
         errors = [_labelled(state, state.cv_error(), _CV_ROWS) for state in each]
         self._validated = [name for name, own in zip(fits, errors, strict=True) if len(own)]
-        self._test_rows = 0
+        self._test, self._test_rows = None if test is None else as_table(test), 0
         if test is not None:
             tested = self._test_errors(test)
             errors = [pd.concat(pair) for pair in zip(errors, tested, strict=True)]
@@ -80,6 +82,16 @@ class Comparison:
         """
         tuning = self._tuning.rename(index="Chosen {}".format)
         return pd.concat([self._coefficients, tuning, self._errors])
+
+    @property
+    def performance(self) -> pd.DataFrame:
+        """A row for each fit, with the figures of merit that its own `performance` defines.
+
+        They are those of the test rows that every fit can use. Without a test set they are the
+        validation's, or the calibration's unless every fit is validated. The name of the columns
+        says which. Several responses add a second level to the index.
+        """
+        return side_by_side(self._states, self._test)
 
     def summary(self, *, full: bool = False) -> Summary:
         """The comparison as a page. As in ESL, a coefficient of exactly 0 is left blank.

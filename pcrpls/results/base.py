@@ -18,6 +18,7 @@ from pcrpls.rcode.script import Script, no_call
 from pcrpls.results.page import Page
 from pcrpls.results.state import ByResponse, State
 from pcrpls.results.stats.inference import InferenceState, two_sided_p
+from pcrpls.results.stats.performance import performance
 from pcrpls.results.views.kinds import View, chart_of
 from pcrpls.tables.summary import Summary
 
@@ -98,6 +99,37 @@ class Results(Generic[S]):
         if is_partitioned(newdata):
             return lazily(self.predict, newdata, self._state.responses)
         return self._state.by_response(*self._state.predictions(newdata))
+
+    def performance(self, test: Any = None) -> pd.DataFrame:
+        """The figures of merit on the training rows, on held-out rows, and on a test set.
+
+        With e = measured - predicted, `bias` is the mean of e, `sep` its standard deviation, and
+        `rmse` the root of the mean of its square. `r2` is measured about those rows' own mean.
+        `slope` is that of predicted on measured, and `rpd` is the response's standard deviation
+        over `sep`. Programs differ in these definitions. A weighted fit takes weighted means
+        over its own rows.
+
+        Parameters
+        ----------
+        test : DataFrame or dict, optional
+            Rows with the response and the predictors. Incomplete ones are left out.
+
+        Returns
+        -------
+        DataFrame
+            The rows "calibration", "validation" and "test", as far as they exist. A classifier
+            has the columns `n`, `error` and `balanced_error`. Several responses add a first
+            level to the index.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, plsr
+        >>> gasoline = datasets.load("gasoline")
+        >>> fit = plsr("octane ~ NIR", gasoline[:50], ncomp=2, validation="LOO")
+        >>> fit.performance(gasoline[50:])["rmse"].round(4).to_dict()
+        {'calibration': 0.2688, 'validation': 0.2966, 'test': 0.2445}
+        """
+        return performance(self._state, test)
 
     def fit(self) -> Self:
         """Return this fit, so that statsmodels' ``ols(...).fit()`` works too.

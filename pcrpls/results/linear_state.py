@@ -29,6 +29,7 @@ from pcrpls.resampling.segments import Segments
 from pcrpls.resampling.validation import Validation
 from pcrpls.results.criteria import CRITERION_RULES, Criteria, Freedom
 from pcrpls.results.state import ByResponse, Point, Rule, State
+from pcrpls.results.stats.merit import ErrorMoments, Figures
 
 NOT_KEPT = (
     "intervals at this point need the training rows, and the fit does not hold them. Save it "
@@ -295,6 +296,25 @@ class LinearState(State):
     def held_out(self) -> Floats:
         residuals = self.held_out_residuals
         return self.frame.y[:, None] - residuals
+
+    @property
+    def held_out_here(self) -> Floats:
+        if self.point.position is not None:
+            return self.frame.y - self.held_out_residuals[:, self.point.position]
+        return self.frame.y - self.folds().residuals(self.method_here()[0])[:, 0]
+
+    def merit_without_rows(self) -> dict[str, Figures]:
+        n, unknown = self.nobs, np.full(len(self.y_sd), np.nan)
+        # The sums are of the response less its offset, which has another spread.
+        variance = unknown if self.design.offsets else self.tss / n
+        bias, covariance = np.zeros_like(unknown) if self.scaling.center else unknown, unknown
+        if (problem := self.problem) and self.scaling.center and not self.solver.needs_rows:
+            fitted = problem.x @ (self.here.coef[0] * problem.x_scale[:, None])
+            covariance = (problem.y * fitted).sum(axis=0) / n
+        sets = {"calibration": ErrorMoments(n, bias, self.rss_here / n, variance, covariance)}
+        if (held := self.validation) and (k := self.point.position) is not None:
+            sets["validation"] = ErrorMoments(n, held.bias[k], held.msep[k], variance, unknown)
+        return {name: moments.figures() for name, moments in sets.items()}
 
     @property
     def freedom(self) -> Freedom:

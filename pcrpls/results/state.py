@@ -25,6 +25,7 @@ from pcrpls.resampling.refits import held_out_predictions
 from pcrpls.resampling.rrandom import RRandom
 from pcrpls.resampling.segments import Scheme, Segments, joined
 from pcrpls.resampling.validation import SQUARED_ERROR, FoldLoss, Loss
+from pcrpls.results.stats.merit import ErrorMoments, Figures
 
 # A Series for one response and a DataFrame for several, or a float and a Series. The formula
 # decides which, so a type checker cannot know.
@@ -185,6 +186,14 @@ class State:
             return np.nan
         y = self.observed(self.frame.y)[:, 0]
         return float(np.cov(y[y == y], aweights=self.sample.weights[y == y], ddof=0))
+
+    def merit(self, y: Floats, predicted: Floats, weights: Floats) -> Figures:
+        """The figures of merit of complete rows, from their `observed` responses."""
+        return ErrorMoments.of(y, predicted, weights).figures()
+
+    def merit_without_rows(self) -> dict[str, Figures]:
+        """The figures of "calibration" and "validation", as far as the fit's sums give them."""
+        return {}
 
     def test_errors(self, testdata: Any) -> Floats:
         """The last of the `losses` for each new row (rows, responses); NaN if incomplete."""
@@ -369,6 +378,13 @@ class State:
         if "held out" not in self.cache:
             self.cache["held out"] = held_out_predictions(self.folds(), self.method)
         return np.asarray(self.cache["held out"])
+
+    @property
+    def held_out_here(self) -> Floats:
+        """The same at the current point, (rows, outputs)."""
+        if self.point.position is not None:
+            return self.held_out[:, self.point.position]
+        return held_out_predictions(self.folds(), self.method_here()[0])[:, 0]
 
     def folds(self, segments: Segments | None = None) -> Folds:
         """The validation's folds again, or other ones, for what is computed only when asked for."""
