@@ -9,6 +9,8 @@ from pcrpls.arrays import Floats, Ints
 from pcrpls.errors import PcrplsError, one_of, whole_number
 
 _STATE_WORDS = 624
+# So many candidates stay in the cache, and few of them lie near a bound that is far larger.
+_AT_ONCE = 2**13
 
 
 class RRandom:
@@ -87,45 +89,72 @@ class RRandom:
         if size > n and not (replace and n):
             raise PcrplsError(f"cannot draw {size} of {n} items without replace=True.")
         if replace:
-            return np.array(self._indices(n, size), int)
+            return self._indices(n, size)
         if n > 10**7 and size <= n / 2:
             return self._distinct(n, size)
-        # The item drawn changes places with the last of those that are left.
-        pool = np.arange(n)
-        items = pool.data
-        for last, index in zip(range(n - 1, -1, -1), self._indices(n, size, fall=1), strict=False):
-            items[index], items[last] = items[last], items[index]
-        return pool[::-1][:size].copy()
+        return _drawn_from_pool(n, self._indices(n, size, fall=1))
 
     def _distinct(self, n: int, size: int) -> Ints:
         """From a huge pool R draws with replacement, and skips the repeats."""
         chosen: dict[int, None] = {}
         while len(chosen) < size:
-            chosen.update(dict.fromkeys(self._indices(n, size - len(chosen))))
+            chosen.update(dict.fromkeys(self._indices(n, size - len(chosen)).tolist()))
         return np.array(list(chosen), int)
 
-    def _indices(self, bound: int, count: int, fall: int = 0) -> list[int]:
+    def _indices(self, bound: int, count: int, fall: int = 0) -> Ints:
         """`count` indices, each below a bound that then falls by `fall`, which is 0 or 1."""
         if self._kind == "Rounding":
-            return [int(u) for u in self.runif(count) * (bound - fall * np.arange(count))]
-        indices: list[int] = []
-        while (wanted := count - len(indices)) > 0:
+            return (self.runif(count) * (bound - fall * np.arange(count))).astype(int)
+        indices, found = np.empty(count, int), 0
+        while found < count:
             bits = (bound - 1).bit_length()
             # Each index to come at this many bits takes a candidate at least, so none is wasted.
-            sure = min(wanted, bound - 2**bits // 2) if fall else wanted
-            for candidate in self._candidates(sure, bits):
-                if candidate < bound:
-                    indices.append(candidate)
-                    bound -= fall
+            sure = min(count - found, bound - 2**bits // 2 if fall else count, _AT_ONCE)
+            candidates = self._candidates(sure, bits)
+            kept = _below_falling(candidates, bound) if fall else candidates[candidates < bound]
+            indices[found : found + len(kept)] = kept
+            found, bound = found + len(kept), bound - fall * len(kept)
         return indices
 
-    def _candidates(self, count: int, bits: int) -> list[int]:
-        """Numbers of so many bits, each joined from pieces of 16."""
-        joined = np.zeros(count, np.uint64)
-        for piece in (self.runif(count * (bits // 16 + 1)) * 65536).reshape(count, -1).T:
-            joined = joined << 16 | piece.astype(np.uint64)
-        candidates: list[int] = (joined & (2**bits - 1)).tolist()
+    def _candidates(self, count: int, bits: int) -> Ints:
+        """Numbers of so many bits, each joined from the first 16 of several uniform numbers."""
+        pieces = self._twister.random_raw((count, bits // 16 + 1)) >> 16
+        self._drawn += pieces.size
+        joined = pieces[:, 0]
+        for piece in pieces.T[1:]:
+            joined = joined << 16 | piece
+        candidates: Ints = (joined & (2**bits - 1)).astype(int)
         return candidates
+
+
+def _below_falling(candidates: Ints, bound: int) -> Ints:
+    """The candidates that are below a bound which falls by 1 with each that is."""
+    kept = candidates <= bound - len(candidates)
+    # Only those near the bound depend on how many came before.
+    near = np.flatnonzero(~kept & (candidates < bound))
+    margins, more = bound - candidates[near] - kept.cumsum()[near], 0
+    for position, margin in zip(near.tolist(), margins.tolist(), strict=True):
+        if more < margin:
+            kept[position], more = True, more + 1
+    return candidates[kept]
+
+
+def _drawn_from_pool(n: int, places: Ints) -> Ints:
+    """The items at these places of a pool of n, whose last item fills each place that is drawn."""
+    turns, bits = np.arange(len(places)), len(places).bit_length()
+    by_place = np.sort(places << bits | turns)
+    place, turn = by_place >> bits, by_place & (2**bits - 1)
+    again = place[1:] == place[:-1]
+    # Turn t moves what is at place n - 1 - t. That is the item of this number, unless the place
+    # was drawn before: then it is what the latest such turn moved there.
+    filled = np.flatnonzero(np.append(~again, True) & (place >= n - len(places)))
+    source, pending = turns, n - 1 - place[filled]
+    source[pending] = turn[filled]
+    while len(pending := pending[source[source[pending]] != source[pending]]):
+        source[pending] = source[source[pending]]
+    items, repeats = places.copy(), np.flatnonzero(again)
+    items[turn[repeats + 1]] = n - 1 - source[turn[repeats]]
+    return items
 
 
 def stream(seed: int | RRandom) -> RRandom:
