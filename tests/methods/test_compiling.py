@@ -27,7 +27,7 @@ for method in ridge, lasso, subsets:
     method("Salary ~ .", hitters).summary()
 subsets("lpsa ~ . - train", datasets.load("prostate"), validation="CV").summary()
 continuum("y ~ .", datasets.load("cement"), validation="LOO").summary()
-continuum("Salary ~ .", hitters, gamma=0.5, ncomp=3).summary()
+continuum("Salary ~ .", hitters).summary()
 print("numba" in sys.modules)
 """
 
@@ -48,7 +48,7 @@ def test_once_the_compiler_is_needed_it_does_the_rest(pieces, covered):
 def assert_alike(sample):
     problem, fits = Problem.of(sample, Scaling()), []
     for left in np.inf, 0:
-        with patch("pcrpls.methods.continuum.solver._INTERPRETED", JitBudget(left)):
+        with patch("pcrpls.methods.continuum.solver._UNCOMPILED", JitBudget(left)):
             fits.append(ContinuumSolver((0, 0.01, 0.6, 1, 3), 4).solve(problem).predict(sample.x))
     assert_close(*fits, 1e-9)
 

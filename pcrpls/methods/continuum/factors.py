@@ -15,7 +15,7 @@ from pcrpls.arrays import EPS, Floats, Ints
 from pcrpls.methods.continuum.search import TINY, best_score, dot, normalise
 
 # A handful is usual. This many would reach the smallest possible offset by halving.
-_MOST_STEPS = 600
+MOST_STEPS = 600
 
 
 def one_side(poles: Floats, t: Floats, x: float, edge: float) -> tuple[float, float, float]:
@@ -42,7 +42,7 @@ def _offset(cost: Floats, t: Floats, near: int, far: int, poles: Floats) -> floa
     back, front = slice(0, split), slice(split, len(t))
     if far < near:
         back, front = front, back
-    for _ in range(_MOST_STEPS):
+    for _ in range(MOST_STEPS):
         behind, behind_slope, behind_rest = one_side(poles[back], t[back], x, 0.0)
         ahead, ahead_slope, ahead_rest = one_side(poles[front], t[front], x, 1.0)
         behind, constant = -behind, behind_rest + ahead_rest

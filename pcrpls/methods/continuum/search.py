@@ -6,7 +6,7 @@ eigenvalues of S, rising from 1. The criterion is then T = (t'z)^2 / (t'Gt)^gamm
 stationary points are the t proportional to z / (1 + delta cost) with
 delta = gamma / (1 - gamma) / t'Gt.
 
-These are plain loops over arrays, so that they run as they are or compiled.
+These are plain loops, for the compiler. Small work goes to `vectorised` instead.
 """
 
 import numpy as np
@@ -17,9 +17,9 @@ from pcrpls.arrays import Floats
 TINY = 1e-60
 # A bound on the second derivative of `_excess` in log(delta). The logarithms of t't and t'Gt each
 # have theirs between -1/2 and 1, whatever the data.
-_CURVATURE = 1.5
+CURVATURE = 1.5
 # Two stationary points this close in log(delta) have the same T to 12 digits.
-_LEAST_STEP = 1e-4
+LEAST_STEP = 1e-4
 _BISECTIONS = 64
 
 
@@ -89,9 +89,9 @@ def _best_delta(cost: Floats, z: Floats, gamma: float) -> float:
     excess, slope = _excess(cost, z, odds, delta)
     while delta < last:
         away = slope if excess > 0 else -slope
-        safe = (away + np.sqrt(away**2 + 2 * _CURVATURE * abs(excess))) / _CURVATURE
+        safe = (away + np.sqrt(away**2 + 2 * CURVATURE * abs(excess))) / CURVATURE
         before, was_rising = delta, excess > 0
-        delta *= np.exp(max(safe, _LEAST_STEP))
+        delta *= np.exp(max(safe, LEAST_STEP))
         excess, slope = _excess(cost, z, odds, delta)
         if was_rising and excess <= 0:
             peak = _peak_between(cost, z, odds, before, delta)

@@ -6,9 +6,8 @@ serves the whole grid, and only the short vectors t differ along it.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 
@@ -18,7 +17,7 @@ from pcrpls.linalg.jit_budget import JitBudget
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
 from pcrpls.methods.components.base import NCOMP
-from pcrpls.methods.continuum import factors as continuum_factors
+from pcrpls.methods.continuum import vectorised
 from pcrpls.methods.solver import Parameter, Solver
 from pcrpls.progress import with_progress
 
@@ -26,11 +25,10 @@ from pcrpls.progress import with_progress
 _AS_ZERO, _AS_INFINITE = 1e-100, 1e30
 # The search takes fourth powers of this ratio between singular values.
 _WIDEST_SPREAD = 1e60
-# A few seconds of the interpreter, which is much less than the compiler takes.
-_BUDGET = 4e5
-_INTERPRETED = JitBudget(_BUDGET)
-
-Search = Callable[[Floats, Floats, float, int, float], Floats]
+# About a second and a half of array operations, in nanoseconds. Compiling takes several times as
+# long, but only once: after that, loading the compiled code takes less.
+_BUDGET = 1.5e9
+_UNCOMPILED = JitBudget(_BUDGET)
 
 # On Stone and Brooks's scale, least squares, PLS and PCR are at 0, 1/2 and 1.
 GAMMA = Parameter(
@@ -80,24 +78,25 @@ def _principal_response(problem: Problem) -> tuple[Floats, float]:
     return np.where(np.abs(z) > rounding, z, 0), rounding
 
 
-def _search(factors: int, rank: int) -> Search:
-    # A factor takes a bisection over the rank, and a secular equation of that size. A fit is
-    # interpreted if ten folds of it would be too.
-    if _INTERPRETED.covers(factors * rank * (rank + 16), at_most=_BUDGET / 12):
-        return np.errstate(all="ignore")(continuum_factors.factor_scores)
+def _unit_scores(d: Floats, z: Floats, gammas: Floats, count: int, rounding: float) -> Floats:
+    """The t of each gamma's factors, (gammas, count, rank)."""
+    scores, rank = np.tile(np.eye(count, len(d)), (len(gammas), 1, 1)), len(d)
+    searched = np.flatnonzero(gammas <= _AS_INFINITE)
+    if not (z.any() and len(searched)):
+        return scores
+    gammas, size = np.where(gammas > _AS_ZERO, gammas, 0), float(np.abs(z).max())
+    cost, z, rounding = (d[0] / d) ** 2, z / size, rounding / size
+    # Each factor makes some hundreds of calls, and solves a secular equation for each gamma. A fit
+    # goes without the compiler if ten folds of it would too.
+    work = count * (1.5e6 + 50 * len(searched) * rank * (rank + 20))
+    if _UNCOMPILED.covers(work, at_most=_BUDGET / 11):
+        scores[searched] = vectorised.factor_scores(cost, z, gammas[searched], count, rounding)
+        return scores
     from pcrpls.methods.continuum.compiled import factor_scores
 
-    return cast(Search, factor_scores)
-
-
-def _unit_scores(
-    search: Search, d: Floats, z: Floats, gamma: float, count: int, rounding: float
-) -> Floats:
-    """The t of each factor, (count, rank)."""
-    if gamma > _AS_INFINITE or not z.any():
-        return np.eye(count, len(d))
-    gamma, size = gamma if gamma > _AS_ZERO else 0.0, float(np.abs(z).max())
-    return search((d[0] / d) ** 2, z / size, gamma, count, rounding / size)
+    for k in with_progress(searched, "Finding factors", len(searched)):
+        scores[k] = factor_scores(cost, z, gammas[k], count, rounding)
+    return scores
 
 
 def _variances(d: Floats, scores: Floats) -> Floats:
@@ -175,9 +174,7 @@ class ContinuumSolver(Solver):
         d, (z, rounding) = problem.svd.d, _principal_response(problem)
         # Delta belongs to the first factor, which is therefore found even if none is asked for.
         count = min(max(self.ncomp, 1), len(d))
-        gammas = with_progress(self.gamma, "Finding factors", len(self.gamma))
-        search = _search(len(self.gamma) * count, len(d))
-        scores = np.stack([_unit_scores(search, d, z, gamma, count, rounding) for gamma in gammas])
+        scores = _unit_scores(d, z, np.array(self.gamma, float), count, rounding)
         first = _variances(d, scores[:, :1]).sum(axis=1)
         delta = np.array([_delta_of(*pair) for pair in zip(self.gamma, first, strict=True)])
 
