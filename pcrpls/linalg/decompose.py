@@ -45,15 +45,20 @@ class Axes(NamedTuple):
     vectors: Floats
     d: Floats
 
+    def leading(self, count: int) -> "Axes | None":
+        """The first `count`, if they kept their digits in a matrix of cross-products."""
+        d = self.d[:count]
+        if not 0 < count <= len(d) or not d[-1] ** 2 * SQUARED_CONDITION_LIMIT > d[0] ** 2:
+            return None
+        return Axes(np.ascontiguousarray(self.vectors[:, :count]), d)
 
-def left_axes(x: Floats, count: int) -> Axes | None:
-    """The first `count` axes of x x', if that is worth doing and they keep their digits."""
-    if not count or x.size * len(x) <= SMALL_WORK:
+
+def left_axes(x: Floats) -> Axes | None:
+    """The axes of x x', if x is large enough for that to save time. Short ones are blurred."""
+    if x.size * len(x) <= SMALL_WORK:
         return None
     values, vectors = np.linalg.eigh(x @ x.T)
-    if not values[-count] * SQUARED_CONDITION_LIMIT > values[-1]:
-        return None
-    return Axes(vectors[:, ::-1][:, :count].copy(), np.sqrt(values[::-1][:count]))
+    return Axes(vectors[:, ::-1].copy(), np.sqrt(np.maximum(values[::-1], 0)))
 
 
 def triangle(x: Floats) -> Floats:

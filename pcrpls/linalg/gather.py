@@ -21,7 +21,7 @@ def grouped_runs(sample: Sample, groups: Ints, count: int) -> Iterator[dict[int,
     of rows by fold reads it once.
     """
     cells = int(np.clip(sample.x.size // 5, 2**20, 2**24))
-    runs = list(row_blocks(len(sample), sample.width, max(cells, 4 * sample.width**2)))
+    runs = list(row_blocks(len(sample), sample.width, max(cells, 2 * count * sample.width**2)))
     buffer = np.empty(runs[0].stop * sample.width)
     for run in runs:
         order = np.argsort(groups[run], kind="stable")
@@ -29,6 +29,11 @@ def grouped_runs(sample: Sample, groups: Ints, count: int) -> Iterator[dict[int,
         block = _sorted_run(sample, run, order, buffer[: len(order) * sample.width])
         present = np.flatnonzero(np.diff(bounds)).tolist()
         yield {group: block[bounds[group] : bounds[group + 1]] for group in present}
+
+
+def in_order(sample: Sample, rows: Ints) -> Floats:
+    """`sample.augmented` of all the rows in another order, quickly however X is laid out."""
+    return _sorted_run(sample, slice(0, len(sample)), rows, np.empty(len(sample) * sample.width))
 
 
 def _sorted_run(sample: Sample, run: slice, order: Ints, buffer: Floats) -> Floats:

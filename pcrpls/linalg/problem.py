@@ -15,7 +15,7 @@ from pcrpls.linalg.reduction import Triangular, WellConditioned, triangular_fact
 from pcrpls.linalg.sample import Sample, Scaling
 
 # PLS squares products of X and Y, and those must neither underflow nor overflow.
-_LEAST_SD, _GREATEST_SD = 1e-70, 1e70
+LEAST_SD, GREATEST_SD = 1e-70, 1e70
 
 
 def _check_range(columns: Floats, sd: Floats, p: int) -> None:
@@ -23,14 +23,14 @@ def _check_range(columns: Floats, sd: Floats, p: int) -> None:
         j = int(marked.argmax())
         return f"predictor {j + 1}" if j < p else f"response {j - p + 1}"
 
-    if (large := ~(sd < _GREATEST_SD)).any():
+    if (large := ~(sd < GREATEST_SD)).any():
         raise PcrplsError(
-            f"{first(large)} is too large to square: its spread is above {_GREATEST_SD:g}. "
+            f"{first(large)} is too large to square: its spread is above {GREATEST_SD:g}. "
             "Divide it by a power of ten."
         )
-    if (small := (sd <= _LEAST_SD) & np.any(columns, axis=0)).any():
+    if (small := (sd <= LEAST_SD) & np.any(columns, axis=0)).any():
         raise PcrplsError(
-            f"{first(small)} is too small to square: its spread is below {_LEAST_SD:g}. "
+            f"{first(small)} is too small to square: its spread is below {LEAST_SD:g}. "
             "Multiply it by a power of ten, or leave it out."
         )
 
@@ -97,7 +97,7 @@ class Problem:
         remainder = (origin - means + shift)[:p] if scaling.center else None
         to_mean_one = np.sqrt(nobs / (root @ root))
         sd = np.sqrt(column_squares(columns) / max(nobs - 1, 1)) * to_mean_one
-        if not (sd.min() > _LEAST_SD and sd.max() < _GREATEST_SD):
+        if not (sd.min() > LEAST_SD and sd.max() < GREATEST_SD):
             _check_range(columns, sd, p)
         sd[sd <= ROUNDING * np.maximum(np.abs(means), np.abs(shift))] = 0
         multiplier = np.where(sd > 0, to_mean_one, 0)
@@ -154,7 +154,15 @@ class Problem:
     @cached_property
     def row_axes(self) -> Axes | None:
         """For large wide `x`, plainly of full rank: its left singular vectors, found cheaply."""
-        axes = left_axes(self.x, self.max_rank) if self.is_wide else None
+        return self._quick_axes(self.max_rank) if self.is_wide else None
+
+    @cached_property
+    def _smaller_axes(self) -> Axes | None:
+        """Those of the smaller of x x' and x'x."""
+        return left_axes(self.x if self.is_wide else self.x.T)
+
+    def _quick_axes(self, count: int) -> Axes | None:
+        axes = self._smaller_axes and self._smaller_axes.leading(count)
         return axes if axes and axes.d[-1] > 1e-6 * self.raw_norms.max() else None
 
     def off_axes(self, directions: Floats) -> Floats:
@@ -166,20 +174,32 @@ class Problem:
     @cached_property
     def svd(self) -> SVD:
         """The SVD of `x`, cut at the rank. Each direction's largest entry is positive."""
-        u, d, vt = self._unsigned_svd()
+        if self.row_axes is not None:
+            return self._completed(self.row_axes)
+        if self.well_conditioned and (axes := self._quick_axes(self.rank)):
+            return self._completed(axes)
+        u, d, vt = svd(self.x)
+        return self._signed(u[:, : self.rank], d[: self.rank], vt[: self.rank])
+
+    def leading_svd(self, count: int) -> SVD:
+        """The first `count` axes of `svd`. If they are all long, the rest is not worked out."""
+        if "svd" not in vars(self) and (axes := self._quick_axes(min(count, self.max_rank))):
+            return self._completed(axes)
+        u, d, vt = self.svd
+        return SVD(u[:, :count], d[:count], vt[:count])
+
+    def _completed(self, axes: Axes) -> SVD:
+        """The singular vectors of the longer side, from those of the shorter."""
+        vectors, d = axes
+        if self.is_wide:
+            return self._signed(vectors, d, (vectors / d).T @ self.x)
+        return self._signed(self.x @ (vectors / d), d, vectors.T.copy())
+
+    def _signed(self, u: Floats, d: Floats, vt: Floats) -> SVD:
         signs = np.where(vt.max(axis=1, initial=0) >= -vt.min(axis=1, initial=0), 1.0, -1.0)
         vt *= signs[:, None]
         vt[:, self.constant] = 0
         return SVD(u * signs, d, vt)
-
-    def _unsigned_svd(self) -> SVD:
-        if self.row_axes is not None:
-            u, d = self.row_axes
-            return SVD(u, d, (u / d).T @ self.x)
-        if self.well_conditioned and (axes := left_axes(self.x.T, self.rank)):
-            return SVD(self.x @ (axes.vectors / axes.d), axes.d, axes.vectors.T)
-        u, d, vt = svd(self.x)
-        return SVD(u[:, : self.rank], d[: self.rank], vt[: self.rank])
 
     @cached_property
     def rounding(self) -> float:

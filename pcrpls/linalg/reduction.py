@@ -117,6 +117,37 @@ class Gram:
         products = self.products @ combinations
         return products[0], np.maximum(np.einsum("ij,ij->j", combinations, products), 0)
 
+    def times(self, vectors: Floats) -> Floats:
+        """Rows of `vectors` times the cross-products."""
+        return vectors @ self.products
+
+    @property
+    def totals(self) -> tuple[Floats, Floats]:
+        """The `sums` of the columns themselves."""
+        return self.products[0], self.products.diagonal()
+
+
+@dataclass(frozen=True, eq=False)
+class Unreduced:
+    """Stands in for the `Gram` of a block that has too few rows to be worth reducing."""
+
+    block: Floats
+
+    @property
+    def nobs(self) -> int:
+        return int(np.count_nonzero(self.block[:, 0]))
+
+    def sums(self, combinations: Floats) -> tuple[Floats, Floats]:
+        values = self.block @ combinations
+        return self.block[:, 0] @ values, column_squares(values)
+
+    def times(self, vectors: Floats) -> Floats:
+        return vectors @ self.block.T @ self.block
+
+    @property
+    def totals(self) -> tuple[Floats, Floats]:
+        return self.block[:, 0] @ self.block, column_squares(self.block)
+
 
 class WellConditioned(Triangular):
     """A factor whose columns, the empty ones aside, are known to be far from dependent."""

@@ -17,10 +17,13 @@ from pcrpls.progress import with_progress
 from pcrpls.resampling.segments import Segments
 from pcrpls.resampling.strategies import FoldFit, Merge, Refit
 from pcrpls.resampling.tally import MeanErrors, tally
+from pcrpls.resampling.together import ByFold, Together, WholeFit
 from pcrpls.resampling.validation import Validation
 
 # Rotating blurs the short axes by the rounding of the longest, which an outlier can make huge.
 _MOST_UNEVEN = 1e6
+# If fitting together fails for more than this share of the folds, all take the exact route.
+_MOST_UNSURE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +46,25 @@ class Folds:
             return self._merge.problem
         return Problem.of(self.sample, self.scaling)
 
+    def whole(self, solver: Solver) -> WholeFit | None:
+        """The fit to all rows, if it comes with the folds' own. Otherwise solve `problem`.
+
+        Small data is reduced in no time, and that keeps a few more digits.
+        """
+        route = self.together(solver) if is_large(self.sample) else None
+        return route.whole if route else None
+
+    def together(self, solver: Solver) -> Together | None:
+        """The route that fits all rows and all folds at once, if it is the cheapest."""
+        if not self.shortcuts:
+            return None
+        for known, route in self._routes:
+            if known is solver:
+                return route
+        data = self.sample, self.scaling, solver, self.segments, self.relearn
+        self._routes.append((solver, Together.if_cheaper(*data, lambda: self._grams.parts)))
+        return self._routes[-1][1]
+
     def validate(self, solver: Solver, training_rss: Floats) -> Validation:
         """Cross-validate. `training_rss` is that of the solver's path on all rows."""
         w, totals = self.sample.weights, self.segments.totals
@@ -52,7 +74,7 @@ class Folds:
             bias=w @ without_row / w.sum(),
             variance=w @ about_mean**2 / w.sum(),
         )
-        errors = self._reduced(solver)._errors(solver)
+        errors = self._errors(solver)
         held = tally(errors, totals(w), mean, solver.mean_only, training_rss, self.sample.nobs)
         if len(self.segments) < len(w) < solver.least_fold * len(self.segments):
             squares = w[:, None, None] * self.residuals(solver) ** 2
@@ -61,43 +83,72 @@ class Folds:
 
     def residuals(self, solver: Solver) -> Floats:
         """Each row's error (rows, points, responses) under the fit that did not see it."""
-        folds = self._reduced(solver)
-        left_out = folds._left_out(solver)
-        shape = len(self.sample), len(solver.complexity), self.sample.y.shape[1]
-        residuals = np.empty(shape) if left_out is None else left_out.residuals
-        for k, fit in folds._remaining(solver, left_out):
-            residuals[self.segments.span(k, k + 1)] = folds._refit.residuals(k, fit)
+        residuals = self._residuals(solver)
         residuals[:, solver.mean_only] = self._mean_errors[1][:, None]
         return residuals
 
     def coefficients(self, solver: Solver, position: int) -> Floats:
         """Each fold's slopes (folds, p, responses) at one point of the path."""
-        folds = self._reduced(solver)
-        left_out = folds._left_out(solver, position)
-        coef = np.empty((len(self.segments), folds.sample.x.shape[1], self.sample.y.shape[1]))
-        if left_out is not None and left_out.coef is not None:
-            coef[:] = left_out.coef[self.segments.rows]
-        for k, fit in folds._remaining(solver, left_out):
+        if found := self._found_together(solver, lambda route: route.coefficients(position)):
+            coef, fits = found
+        elif (rotated := self._reduced(solver)) is not self:
+            coef = rotated.coefficients(solver, position)
+            slopes = self.problem.off_axes(coef.mT.reshape(-1, coef.shape[1]))
+            return slopes.reshape(len(coef), coef.shape[2], -1).mT
+        else:
+            left_out = self._left_out(solver, position)
+            coef = np.empty((len(self.segments), self.sample.x.shape[1], self.sample.y.shape[1]))
+            if left_out is not None and left_out.coef is not None:
+                coef[:] = left_out.coef[self.segments.rows]
+            fits = self._remaining(solver, left_out)
+        for k, fit in fits:
             coef[k] = fit.path.coef[position]
-        if folds is self:
-            return coef
-        slopes = self.problem.off_axes(coef.mT.reshape(-1, coef.shape[1]))
-        return slopes.reshape(len(coef), coef.shape[2], -1).mT
+        return coef
+
+    def _residuals(self, solver: Solver) -> Floats:
+        if found := self._found_together(solver, Together.residuals):
+            residuals, fits = found
+        elif (rotated := self._reduced(solver)) is not self:
+            return rotated._residuals(solver)
+        else:
+            left_out = self._left_out(solver)
+            shape = len(self.sample), len(solver.complexity), self.sample.y.shape[1]
+            residuals = np.empty(shape) if left_out is None else left_out.residuals
+            fits = self._remaining(solver, left_out)
+        for k, fit in fits:
+            residuals[self.segments.span(k, k + 1)] = self._refit.residuals(k, fit)
+        return residuals
 
     def _errors(self, solver: Solver) -> tuple[Floats, Floats, Floats]:
         """The three `FoldErrors` of every fold, each (folds, points, responses)."""
-        left_out = self._left_out(solver)
-        if left_out is None:
+        if found := self._found_together(solver, lambda route: route.errors):
+            (sums, squares, overall), fits = found[0].copy(), found[1]
+        elif (rotated := self._reduced(solver)) is not self:
+            return rotated._errors(solver)
+        elif (left_out := self._left_out(solver)) is None:
             shape = 3, len(self.segments), len(solver.complexity), self.sample.y.shape[1]
-            sums, squares, overall = np.empty(shape)
+            (sums, squares, overall), fits = np.empty(shape), self._remaining(solver, None)
         else:
-            rows = self.segments.rows
+            rows, fits = self.segments.rows, self._remaining(solver, left_out)
             residuals = left_out.residuals[rows]
             sums = self.sample.weights[rows, None, None] * residuals
             squares, overall = sums * residuals, left_out.rss[rows] / self.sample.nobs
-        for k, fit in self._remaining(solver, left_out):
-            sums[k], squares[k], overall[k] = self._route(solver).errors(k, fit)
+        for k, fit in fits:
+            route = self._refit if found else self._route(solver)
+            sums[k], squares[k], overall[k] = route.errors(k, fit)
         return sums, squares, overall
+
+    def _found_together(
+        self, solver: Solver, ask: Callable[[Together], ByFold]
+    ) -> tuple[Floats, Iterator[tuple[int, FoldFit]]] | None:
+        """What the folds give when fitted together, and refits of the few that lost digits."""
+        if (route := self.together(solver)) is None:
+            return None
+        values, sure = ask(route)
+        unsure = np.flatnonzero(~sure).tolist()
+        if len(unsure) > _MOST_UNSURE * len(sure):
+            return None
+        return values, zip(unsure, self._refit.fits(solver, unsure), strict=True)
 
     def _left_out(self, solver: Solver, coef_at: int | None = None) -> LeftOut | None:
         if self._columns_are_fixed and self.segments.one_row_each:
@@ -150,10 +201,18 @@ class Folds:
         fewest_rows = len(self.sample) - self.segments.sizes.max()
         if not self._columns_are_fixed or fewest_rows <= self.sample.width:
             return None
-        quick = Merge(Gram, self.sample, self.scaling, self.segments)
-        if quick.factor is not None:
-            return quick
+        if self._grams.factor is not None:
+            return self._grams
         return Merge(Triangular, self.sample, self.scaling, self.segments)
+
+    @cached_property
+    def _grams(self) -> Merge[Gram]:
+        return Merge(Gram, self.sample, self.scaling, self.segments)
+
+    @cached_property
+    def _routes(self) -> list[tuple[Solver, Together | None]]:
+        """Kept, since the fit to all rows and the validation come from one run."""
+        return []
 
     @cached_property
     def _mean_errors(self) -> tuple[Floats, Floats]:

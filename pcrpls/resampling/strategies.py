@@ -128,7 +128,12 @@ class Merge(Refit, Generic[Reduction]):
         count, width = len(self.segments), self.sample.width
         if count > _MOST_KEPT or count * width**2 > max(self.sample.x.size / 2, 2**23):
             return None
-        groups = np.empty(len(self.sample), np.int8)
+        return self.parts
+
+    @cached_property
+    def parts(self) -> list[Reduction]:
+        """The reduction of each segment."""
+        count, groups = len(self.segments), np.empty(len(self.sample), np.int8)
         groups[self.segments.rows] = np.repeat(np.arange(count), self.segments.sizes)
         return reduce_groups(self._kind, self.sample, groups, count)
 

@@ -147,3 +147,10 @@ def samples(draw, responses=1, wide=True):
 def centred(sample, scale=False):
     x, y = sample.x - sample.x.mean(axis=0), sample.y - sample.y.mean(axis=0)
     return x / (x.std(axis=0, ddof=1) if scale else 1), y
+
+
+def latent(rng, n, p, q=1):
+    """A few fading factors under noise, whose own singular values lie close together."""
+    factors = rng.standard_normal((n, 6)) * 0.7 ** np.arange(6)
+    x = factors @ rng.standard_normal((6, p)) + 0.3 * rng.standard_normal((n, p)) + 5
+    return sample_of(x, factors @ rng.standard_normal((6, q)) + 0.2 * rng.standard_normal((n, q)))

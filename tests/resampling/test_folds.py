@@ -14,9 +14,11 @@ from pcrpls.linalg.sample import Scaling
 from pcrpls.methods.components.pcr import PCRSolver
 from pcrpls.methods.components.pls import PLSSolver
 from pcrpls.methods.regression.ols import OLSSolver
+from pcrpls.resampling.costs import Route
 from pcrpls.resampling.folds import Folds
 from pcrpls.resampling.segments import consecutive, interleaved, single_rows
 from tests.linalg.cases import TROUBLES, plain, sample_of, scalings, seeds, spectra, troubled
+from tests.resampling.routes import taking
 from tests.support import assert_close
 
 solvers = pytest.mark.parametrize("kind", [PCRSolver, PLSSolver, OLSSolver])
@@ -42,12 +44,14 @@ def outcomes(folds, solver, rss):
     }
 
 
-def assert_as_refitted(sample, scaling, segments, solver, large=False, floor=0.0):
+def assert_as_refitted(
+    sample, scaling, segments, solver, large=False, floor=0.0, route=Route.REDUCED
+):
     """Each fold and row is held to 1e-9 of its own size, so that an outlier hides nothing."""
     problem = Problem.of(sample, scaling)
     rss = problem.rss(solver.solve(problem))
     expected = outcomes(Folds(sample, scaling, segments, shortcuts=False), solver, rss)
-    with ExitStack() as stack:
+    with ExitStack() as stack, taking(route):
         for threshold in THRESHOLDS if large else []:
             stack.enter_context(patch(threshold, 0))
         ours = outcomes(Folds(sample, scaling, segments), solver, rss)

@@ -1,12 +1,15 @@
 """What the methods that regress on orthogonal scores have in common."""
 
+from abc import abstractmethod
 from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from pcrpls.arrays import Bools, Floats
 from pcrpls.errors import PcrplsError
-from pcrpls.linalg.decompose import svd
+from pcrpls.linalg.batch.products import Batch
+from pcrpls.linalg.decompose import left_axes, svd
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
 from pcrpls.methods.solver import Parameter, Solver
@@ -14,14 +17,26 @@ from pcrpls.methods.solver import Parameter, Solver
 NCOMP = Parameter("ncomp", "Number of components", "count", True, "components", order=1)
 
 
-def component_path(problem: Problem, components: Components, ncomp: int) -> CoefPath:
-    """The fits with 0 to `ncomp` components. Those that do not exist add nothing."""
-    steps = np.zeros((ncomp + 1, problem.x.shape[1], problem.y.shape[1]))
+def component_slopes(components: Components, multiplier: Floats, ncomp: int) -> Floats:
+    """The slopes with 0 to `ncomp` components, on columns that were multiplied by `multiplier`.
+
+    Components that do not exist add nothing.
+    """
+    directions = components.projection.T * multiplier
+    slopes = np.zeros((ncomp + 1, len(multiplier), len(components.y_loadings)))
     # The scores are orthogonal, so a new component leaves the earlier coefficients as they are.
-    steps[1 : len(components) + 1] = np.einsum(
-        "pa,qa->apq", components.projection, components.y_loadings
-    )
-    return problem.in_data_units(steps.cumsum(axis=0), components)
+    for m, direction in enumerate(directions):
+        np.multiply(direction[:, None], components.y_loadings[:, m], out=slopes[m + 1])
+        slopes[m + 1] += slopes[m]
+    slopes[len(directions) + 1 :] = slopes[len(directions)]
+    return slopes
+
+
+def component_path(problem: Problem, components: Components, ncomp: int) -> CoefPath:
+    """The fits with 0 to `ncomp` components."""
+    slopes = component_slopes(components, ~problem.constant / problem.x_scale, ncomp)
+    means = problem.x_mean, problem.y_mean
+    return CoefPath(slopes, *means, components, x_remainder=problem.x_remainder)
 
 
 def completed(problem: Problem, found: Components, ncomp: int) -> Components:
@@ -29,11 +44,16 @@ def completed(problem: Problem, found: Components, ncomp: int) -> Components:
 
     Every direction is then as good as any other, and these keep the scores well defined.
     """
-    missing = min(ncomp, problem.rank) - len(found)
+    missing = 0 if len(found) == ncomp else min(ncomp, problem.rank) - len(found)
     if missing <= 0:
         return found
-    _, d, vt = svd(problem.x - problem.x @ found.projection @ found.loadings.T)
-    v = vt[:missing].T
+    rest = problem.x - problem.x @ found.projection @ found.loadings.T
+    axes = left_axes(rest) if len(found) and problem.row_axes is not None else None
+    if axes := axes and axes.leading(missing):
+        d, v = axes.d, rest.T @ (axes.vectors / axes.d)
+    else:
+        _, d, vt = svd(rest)
+        v = vt[:missing].T
     return Components(
         projection=np.hstack([found.projection, v - found.projection @ (found.loadings.T @ v)]),
         loadings=np.hstack([found.loadings, v]),
@@ -74,3 +94,35 @@ class ForeignSolver(ComponentSolver):
             "this needs the model fitted again, and R fitted it in a way that is not repeated "
             "here. Its coefficients, predictions and validation errors are R's own."
         )
+
+
+class BatchFit(NamedTuple):
+    """The components of a batch of fits.
+
+    `scores` (fits, ncomp, ...) are variables of the batch, of length 1 in their own fit, and
+    `effects` (fits, ncomp, responses) are the slopes on them. So a fit's residuals are `batch.y`
+    less `effects.mT @ scores`. Fits that are not `sure` may hold anything: the caller makes them
+    again by the exact route. The fits that were kept have the `projection` (kept, ncomp, columns)
+    that gives their scores, and `first` describes the first of them, if it has every component.
+    """
+
+    scores: Floats
+    effects: Floats
+    sure: Bools
+    projection: Floats
+    first: Components | None
+
+
+class IterativeSolver(ComponentSolver):
+    """A method whose few components can also be had from products with X, with no reduction."""
+
+    # Whether `solve` decomposes X, and `iterate` must converge to the same axes.
+    finds_axes: ClassVar[bool] = False
+
+    def iterates(self, responses: int) -> bool:
+        """Whether `iterate` serves so many responses."""
+        return True
+
+    @abstractmethod
+    def iterate(self, batch: Batch, kept: int = 0) -> BatchFit:
+        """Fit a whole batch. The first `kept` fits keep their directions."""

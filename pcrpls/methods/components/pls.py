@@ -9,11 +9,13 @@ from dataclasses import replace
 import numpy as np
 
 from pcrpls.arrays import EPS, Floats, column_squares
+from pcrpls.linalg.batch.products import Batch
 from pcrpls.linalg.decompose import project_out
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample
-from pcrpls.methods.components.base import ComponentSolver, component_path
+from pcrpls.methods.components.base import BatchFit, IterativeSolver, component_path
+from pcrpls.methods.components.batched_pls import batched_pls, dominant_directions
 from pcrpls.methods.components.loo.pls import BlockPLS, CompiledPLS
 from pcrpls.methods.solver import LeftOut
 from pcrpls.progress import with_progress
@@ -24,10 +26,7 @@ _COMPILED_WORK = 5e6
 
 def dominant_direction(covariances: Floats) -> Floats:
     """The direction of X, not normalised, whose score covaries most with the responses."""
-    if covariances.shape[1] == 1:
-        return covariances[:, 0]
-    mix = np.linalg.eigh(covariances.T @ covariances)[1][:, -1]
-    direction: Floats = covariances @ (mix * np.sign(mix[np.abs(mix).argmax()]))
+    direction: Floats = dominant_directions(covariances.T[None])[0, 0]
     return direction
 
 
@@ -89,13 +88,16 @@ def _only_rounding(covariances: Floats, norms: Floats, y: Floats) -> bool:
     return bool((np.abs(covariances) <= 4 * EPS * norms * np.sqrt(column_squares(y))).all())
 
 
-class PLSSolver(ComponentSolver):
+class PLSSolver(IterativeSolver):
     """Regress Y on the scores that covary most with what is left of it."""
 
     rotates = True
 
     def solve(self, problem: Problem) -> CoefPath:
         return component_path(problem, pls_components(problem, self.ncomp), self.ncomp)
+
+    def iterate(self, batch: Batch, kept: int = 0) -> BatchFit:
+        return batched_pls(batch, self.ncomp, kept)
 
     def leave_one_out(
         self, sample: Sample, problem: Problem, coef_at: int | None = None

@@ -9,11 +9,12 @@ from dataclasses import replace
 import numpy as np
 
 from pcrpls.arrays import EPS, column_squares
+from pcrpls.linalg.batch.products import Batch
 from pcrpls.linalg.decompose import project_out
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample
-from pcrpls.methods.components.base import ComponentSolver, component_path
+from pcrpls.methods.components.base import BatchFit, IterativeSolver, component_path
 from pcrpls.methods.components.pls import PLSSolver, dominant_direction, pls_components
 from pcrpls.methods.solver import LeftOut
 
@@ -54,7 +55,7 @@ def with_unit_scores(found: Components) -> Components:
     )
 
 
-class SimplsSolver(ComponentSolver):
+class SimplsSolver(IterativeSolver):
     """Regress Y on the orthogonal scores of X that covary most with it."""
 
     rotates = True
@@ -66,6 +67,13 @@ class SimplsSolver(ComponentSolver):
         whole = super().finish(problem, path)
         assert whole.components is not None
         return replace(whole, components=with_unit_scores(whole.components))
+
+    def iterates(self, responses: int) -> bool:
+        return responses == 1
+
+    def iterate(self, batch: Batch, kept: int = 0) -> BatchFit:
+        fit = PLSSolver(self.ncomp).iterate(batch, kept)
+        return fit._replace(first=fit.first and with_unit_scores(fit.first))
 
     def leave_one_out(
         self, sample: Sample, problem: Problem, coef_at: int | None = None

@@ -7,6 +7,7 @@ import numpy as np
 from pcrpls.arrays import EPS, Bools, Floats, column_squares
 from pcrpls.linalg.decompose import SQUARED_CONDITION_LIMIT
 from pcrpls.linalg.downdate import Downdates
+from pcrpls.methods.components.batched_pls import dominant_directions
 from pcrpls.methods.components.loo.base import BlockFit, Shortcut
 
 
@@ -45,7 +46,7 @@ class BlockPLS(Shortcut):
                 break
             w = self._from_axes(unfitted * d, rescaling)
             for _ in range(self._passes):
-                w = _dominant_directions(w - w @ weights[:, :m].mT @ weights[:, :m])
+                w = dominant_directions(w - w @ weights[:, :m].mT @ weights[:, :m])
             w *= _inverse_root(np.vecdot(w, w)[:, 0], live)
 
             t = self._to_axes(w, rescaling) * d
@@ -149,14 +150,6 @@ class CompiledPLS(BlockPLS):
     @cached_property
     def _gram(self) -> Floats:
         return self.problem.x.T @ self.problem.x
-
-
-def _dominant_directions(covariances: Floats) -> Floats:
-    """From (folds, responses, columns), one direction (folds, 1, columns) for each fold."""
-    if covariances.shape[1] == 1:
-        return covariances
-    directions: Floats = np.linalg.eigh(covariances @ covariances.mT)[1][:, :, -1:].mT @ covariances
-    return directions
 
 
 def _inverse_root(squares: Floats, live: Bools) -> Floats:

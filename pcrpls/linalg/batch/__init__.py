@@ -1,0 +1,1 @@
+"""Many fits to the same predictors, advanced together by products with them."""

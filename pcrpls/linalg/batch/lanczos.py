@@ -1,0 +1,118 @@
+"""The first few principal axes of many fits, by the Lanczos steps of Golub and Kahan."""
+
+import numpy as np
+
+from pcrpls.arrays import EPS, Bools, Floats
+from pcrpls.linalg.batch.products import ROW_CONDITION_LIMIT, Products
+
+# An axis has converged when its error, the residual over the gap to the next, is below this.
+_TOLERANCE = 1e-12
+# Singular values this close, relative to the largest, leave their axes to rounding.
+_TIED = 1e-8
+
+
+class _Bidiagonal:
+    """For each fit, orthonormal `directions` V and scores T with X V = T B.
+
+    B has `alpha` on its diagonal, and `beta` above it. Keeping V orthogonal is enough (Simon and
+    Zha, 2000), so only the latest score is held. A fit that runs out of rank gets zeros.
+    """
+
+    def __init__(self, products: Products, most: int) -> None:
+        self._products, self.count = products, 0
+        self.directions = np.empty((len(products), most + 1, products.columns))
+        self.alpha, self.beta = np.zeros((2, most + 1, len(products), 1, 1))
+        self._rounding = 8 * EPS * ROW_CONDITION_LIMIT * products.floor[:, None, None]
+        self._random = np.random.default_rng(0)
+        self.start()
+
+    def start(self) -> None:
+        """Go on from a random direction within the span of each fit's rows."""
+        products = self._products
+        v = np.tile(self._random.random(products.columns) - 0.5, (len(products), 1, 1))
+        t = products.scores(v)
+        self._score, weighed = 0 * t, products.weigh(t)
+        self._add(products.covariances(weighed / np.sqrt(t @ weighed.mT + self._rounding**2)))
+        self.beta[self.count] = 0
+
+    def step(self) -> None:
+        products, m = self._products, self.count
+        v = self.directions[:, m : m + 1]
+        t = products.scores(v)
+        t -= self.beta[m] * self._score
+        weighed = products.weigh(t)
+        self.alpha[m], inverse = self._length(t @ weighed.mT)
+        self._score, self.count = t * inverse, m + 1
+        self._add(products.covariances(weighed * inverse) - self.alpha[m] * v)
+
+    def _add(self, v: Floats) -> None:
+        earlier = self.directions[:, : self.count]
+        for _ in range(2):
+            along = v @ earlier.mT
+            v -= along @ earlier
+            squares = v @ v.mT
+            # A pass that removes much leaves rounding of its own, and is repeated.
+            if (along @ along.mT <= squares).all():
+                break
+        self.beta[self.count], inverse = self._length(squares)
+        np.multiply(v, inverse, out=self.directions[:, self.count : self.count + 1])
+
+    def _length(self, squares: Floats) -> tuple[Floats, Floats]:
+        """Lengths and their inverses. Both are 0 for what is only rounding."""
+        length = np.sqrt(np.abs(squares))
+        exists = length > self._rounding
+        return np.where(exists, length, 0), 1 / np.where(exists, length, np.inf)
+
+    def matrix(self, fit: int, first: int = 0) -> Floats:
+        """One fit's B, from a step on."""
+        alpha, beta = (v[first : self.count, fit, 0, 0] for v in (self.alpha, self.beta))
+        return np.nan_to_num(np.diag(alpha) + np.diag(beta[1:], 1), posinf=0)
+
+
+def most_steps(count: int) -> int:
+    """Well above what pure noise takes, whose singular values lie closest together."""
+    return 300 + 20 * count
+
+
+def _probing_steps(steps: int) -> int:
+    """Showing that an axis exists takes a few digits, where finding it took twelve."""
+    return 3 + steps // 6
+
+
+def leading_axes(products: Products, count: int) -> tuple[Floats, Bools]:
+    """Each fit's first right singular vectors (fits, count, columns), and whether they are sure.
+
+    A fit is not sure if it has not converged, or if its axes are tied or too short.
+    """
+    # On wide data, rounding outside the span of the rows can take up a few of the steps.
+    fits, most = len(products), min(products.columns, products.size + 8, most_steps(count))
+    basis = _Bidiagonal(products, most + _probing_steps(most))
+    mixes, least, sure = np.zeros((fits, count, most)), np.zeros(fits), np.zeros(fits, bool)
+    pending, due = np.flatnonzero(products.floor < np.inf).tolist(), min(most, 2 * count + 4)
+    while pending and basis.count < most:
+        while basis.count < due:
+            basis.step()
+        m, due = due, min(most, due + 2 + due // 8)
+        # The fits converge at about the same step, so one that has not spares testing the rest.
+        for k in pending.copy():
+            u, d, vt = np.linalg.svd(basis.matrix(k))
+            gaps = -np.diff(d, prepend=np.inf, append=0)
+            gaps = np.minimum(gaps[:count], gaps[1 : count + 1])
+            residuals = basis.beta[m, k, 0] * np.abs(u[-1, :count])
+            if (residuals <= np.maximum(_TOLERANCE * gaps, EPS * d[0])).all():
+                mixes[k, :, :m], least[k] = vt[:count], d[count - 1] - gaps[-1] / 2
+                sure[k] = d[count - 1] > products.floor[k] and gaps.min() > _TIED * d[0]
+                pending.remove(k)
+            elif m < most:
+                break
+
+    m = basis.count
+    axes = mixes[:, :, :m] @ basis.directions[:, :m]
+    if sure.any():
+        # One start reaches only one axis of a repeated singular value. A second finds another.
+        basis.start()
+        for _ in range(_probing_steps(m)):
+            basis.step()
+        for k in np.flatnonzero(sure).tolist():
+            sure[k] = np.linalg.norm(basis.matrix(k, m), 2) < least[k]
+    return axes, sure
