@@ -33,22 +33,35 @@ def validated(method: Callable[..., Any], table: pd.DataFrame, **options: Any) -
     return fit.cv.msep.to_numpy()[1:], fit
 
 
+def to_summary(method: Callable[..., Any], formula: str, data: Any, **options: Any) -> Any:
+    fit = method(formula, data, **options)
+    str(fit.summary())
+    return fit
+
+
 def squared_errors(y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
     return ((predictions - y) ** 2).sum(axis=(1, 2))
 
 
-def best_of_ikpls(table: pd.DataFrame, fit: Any, msep: np.ndarray, scale: bool) -> float:
-    """The least time with 1 or 2 jobs and its quicker algorithm, each checked against our curve."""
+def ikpls_algorithms(rows: int, columns: int) -> list[int]:
+    """Those that could be the quicker. 1 reads all rows for each component, and 2 forms X'X.
+
+    At 20,000 columns that X'X is 3.2 GB, and validation has run out of memory on it.
+    """
+    return [1] * (rows < 100 * columns) + [2] * (columns <= min(2 * rows, 2000))
+
+
+def best_of_ikpls(
+    table: pd.DataFrame, fit: Any, msep: np.ndarray, scale: bool, budget: float = 6
+) -> float:
+    """The least time with 1 or 2 jobs and either algorithm, each checked against our curve."""
     import ikpls.fast_cross_validation.numpy as downdating
     import ikpls.numpy as refitting
 
     (x, y), folds = arrays(table), fold_labels(fit.cv.segments)
 
-    # As its manual advises. On the tall shapes algorithm 1 takes about three times as long, since
-    # it reads all rows for each component. On the wide one downdating forms an X'X of 3.2 GB.
-    method, algorithm = (downdating.PLS, 2) if len(x) > x.shape[1] else (refitting.PLS, 1)
-
-    def curve(jobs: int, rows: slice = slice(None)) -> np.ndarray:
+    def curve(algorithm: int, jobs: int, rows: slice = slice(None)) -> np.ndarray:
+        method = refitting.PLS if algorithm == 1 else downdating.PLS
         model = method(algorithm=algorithm, scale_X=scale, scale_Y=False, copy=False)
         with contextlib.redirect_stdout(io.StringIO()):
             errors = model.cross_validate(
@@ -56,13 +69,16 @@ def best_of_ikpls(table: pd.DataFrame, fit: Any, msep: np.ndarray, scale: bool) 
             )
         return sum(errors.values()) / len(x)
 
-    times = []
-    for jobs in 1, 2:
-        # A few rows start its workers, so that a long run need not be repeated.
-        curve(jobs, slice(50))
-        seconds, theirs = timed(partial(curve, jobs), budget=6, fewest=1)
-        agree(msep, theirs)
-        times.append(seconds)
+    algorithms, times = ikpls_algorithms(*x.shape), []
+    # With a fold for each row of tall data, refitting is sure to lose.
+    for algorithm in algorithms[-1:] if folds.max() + 1 == len(x) else algorithms:
+        for jobs in 1, 2:
+            # A few rows start its workers, so that a long run need not be repeated.
+            if jobs > 1 and len(x) > 100:
+                curve(algorithm, jobs, slice(50))
+            seconds, theirs = timed(partial(curve, algorithm, jobs), budget, fewest=1)
+            agree(msep, theirs)
+            times.append(seconds)
     return min(times)
 
 
@@ -112,6 +128,48 @@ def pls_leave_one_out() -> Iterator[Ratio]:
 def pls_wide() -> Iterator[Ratio]:
     work = "PLS, 200 x 20,000, 20 components, leave-one-out"
     yield against_ikpls(work, latent_table(200, 20_000), 40, ncomp=20, validation="LOO")
+
+
+@benchmark
+def pls_wide_scaled() -> Iterator[Ratio]:
+    work, table = (
+        "PLS, 200 x 20,000, 20 components, leave-one-out, scaled",
+        latent_table(200, 20_000),
+    )
+    yield against_ikpls(work, table, 3, ncomp=20, validation="LOO", scale=True)
+
+
+@benchmark
+def pls_with_msc() -> Iterator[Ratio]:
+    for rows, columns in (100, 400), (1000, 1000), (10_000, 200):
+        table = latent_table(rows, columns)
+        # A shape that the spectra share, for each to be corrected to.
+        data = {"y": table["y"], "X": arrays(table)[0] + 10 * np.sin(np.linspace(0, 9, columns))}
+        fit = partial(to_summary, plsr, "y ~ msc(X)", data, ncomp=10)
+        ours, one = timed(partial(fit, validation="CV"), 1)[0], timed(fit, 0.5)[0]
+        work = f"PLS with `msc`, {rows:,} x {columns:,}, 10 components, 10-fold"
+        yield Ratio(work, ours, "one fit", one, at_most=12)
+
+
+@benchmark
+def pls_many_responses() -> Iterator[Ratio]:
+    for rows, columns in (100, 50), (500, 300):
+        x, rng, times = arrays(latent_table(rows, columns))[0], np.random.default_rng(1), {}
+        y = x[:, :20] @ rng.standard_normal((20, 10_000)) + rng.standard_normal((rows, 10_000))
+        for count in 10_000, 1000:
+            data = {"X": x, "Y": y[:, :count].copy()}
+            times[count], fit = timed(partial(to_summary, plsr, "Y ~ X", data, ncomp=10), 1)
+        theirs, slopes = timed_in_r(
+            "pls::plsr(Y ~ X, ncomp = 10)",
+            "coef(fit)[, 1000, 1]",
+            setup=f"X <- as.matrix(data[1:{columns}]); Y <- as.matrix(data[-(1:{columns})])",
+            data=pd.DataFrame(np.hstack([x, y[:, :1000]])),
+            runs=3,
+        )
+        agree(fit.coef().iloc[:, -1], slopes)
+        work = f"PLS, {rows} x {columns}, 10 components"
+        yield Ratio(f"{work}, 1,000 responses", times[1000], "R pls", theirs, faster=1)
+        yield Ratio(f"{work}, 10,000 responses", times[10_000], "1,000", times[1000], at_most=12)
 
 
 @benchmark

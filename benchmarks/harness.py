@@ -30,7 +30,10 @@ def benchmark(function: Callable[[], Iterator[Ratio]]) -> Callable[[], Iterator[
 
 @dataclass(frozen=True)
 class Ratio:
-    """Our figure beside a peer's. Give one target: times `faster`, or `at_most` times as much."""
+    """Our figure beside a peer's. Give one target: times `faster`, or `at_most` times as much.
+
+    `plus` is added to the second kind, for the fixed work that small data cannot repay.
+    """
 
     work: str
     ours: float
@@ -39,11 +42,12 @@ class Ratio:
     faster: float | None = None
     at_most: float | None = None
     unit: str = "s"
+    plus: float = 0.0
 
     @property
     def met(self) -> bool:
         if self.at_most is not None:
-            return self.ours <= self.at_most * self.theirs
+            return self.ours <= self.at_most * self.theirs + self.plus
         return self.theirs >= (self.faster or 0) * self.ours
 
     def cells(self) -> list[str]:
@@ -55,6 +59,7 @@ class Ratio:
         if self.at_most is None and self.faster is None:
             return [self.work, *figures, ratio, "none", ""]
         target = f"{self.faster:g}x" if self.faster else f"at most {self.at_most:g}"
+        target += f", plus {1000 * self.plus:g} ms" if self.plus else ""
         return [self.work, *figures, ratio, target, "met" if self.met else "**missed**"]
 
 
