@@ -58,10 +58,14 @@ class Problem:
 
     @classmethod
     def of(cls, sample: Sample, scaling: Scaling) -> Problem:
-        p = sample.x.shape[1]
         if len(sample) > sample.width:
-            return cls.from_factor(triangular_factor(sample), p, scaling)
-        block = sample.augmented(slice(None))
+            return cls.from_factor(triangular_factor(sample), sample.x.shape[1], scaling)
+        return cls.unreduced(sample, scaling)
+
+    @classmethod
+    def unreduced(cls, sample: Sample, scaling: Scaling) -> Problem:
+        """The problem whose rows are the observations, however many there are."""
+        block, p = sample.augmented(slice(None)), sample.x.shape[1]
         root, columns = block[:, 0], block[:, 1:]
         shift = root @ columns / (root @ root)
         for part in row_blocks(len(shift), len(root), cells=2**16):

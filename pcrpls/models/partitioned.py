@@ -40,6 +40,9 @@ class PartitionedTraining(Training):
         sizes = [factor.nobs for factor in self.parts.factors]
         return sum(sizes) - max(sizes) * (len(sizes) > 1)
 
+    def unreduced_fit(self, solver: Solver) -> None:
+        """The rows were reduced as they were read."""
+
     def _validate(self, solver: Solver, rss: Floats) -> Validation | None:
         validated = len(self.parts.factors) > 1
         return self.parts.validate(solver, self.problem, rss) if validated else None

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from pcrpls.linalg.sample import Sample, Scaling
 from pcrpls.methods.solver import Solver
 from pcrpls.resampling.folds import Folds
 from pcrpls.resampling.segments import Scheme, Segments
+from pcrpls.resampling.together import WholeFit, fewest_rows, unreduced_fit
 from pcrpls.resampling.validation import Validation
 from pcrpls.results.linear_state import LinearState
 from pcrpls.results.state import folds_of
@@ -47,16 +48,30 @@ class Training:
     @property
     def fewest_rows(self) -> int:
         """The size of the smallest set that a solver will be fitted to."""
-        if self.segments is None:
-            return self.sample.nobs
-        return self.sample.nobs - int(self.segments.totals(np.sign(self.sample.weights)).max())
+        return fewest_rows(self.sample, self.segments)
 
-    def fit(self, kind: type[AnyLinear], solver: Solver, notes: Sequence[str] = ()) -> AnyLinear:
-        """Solve on all rows, and validate if there are segments."""
-        folds = {"scheme": self.scheme, "segments": self.segments}
-        state = kind.of(
-            self.source, solver, self.problem, notes=tuple(notes), extra=self.sample.extra, **folds
-        )
+    def unreduced_fit(self, solver: Solver) -> WholeFit | None:
+        """The fit to all rows, if a few components are had sooner without `problem`."""
+        if self.read is not None:
+            return None
+        if self._folds:
+            return self._folds.whole(solver)
+        return unreduced_fit(self.sample, self.scaling, solver)
+
+    def fit(
+        self,
+        kind: type[AnyLinear],
+        solver: Solver,
+        notes: Sequence[str] = (),
+        found: WholeFit | None = None,
+    ) -> AnyLinear:
+        """Solve on all rows, unless that fit was `found`, and validate if there are segments."""
+        parts: dict[str, Any] = {"scheme": self.scheme, "segments": self.segments}
+        parts |= {"notes": tuple(notes), "extra": self.sample.extra}
+        if found is None:
+            state = kind.of(self.source, solver, self.problem, **parts)
+        else:
+            state = kind.of_fit(self.source, solver, found, scaling=self.scaling, **parts)
         return replace(state, validation=self._validate(solver, state.rss))
 
     def unscaled_if_uncentred(self) -> Self:
@@ -82,24 +97,25 @@ def noted(*sentences: str) -> list[str]:
     return said
 
 
-def constant_columns(training: Training) -> str:
-    names = [training.source.design.columns[j] for j in np.flatnonzero(training.problem.constant)]
+def constant_columns(training: Training, found: WholeFit | None = None) -> str:
+    constant = (found or training.problem).constant
+    names = [training.source.design.columns[j] for j in np.flatnonzero(constant)]
     if len(names) > 1:
         return f"Columns {quoted(names)} are constant, so their slopes are 0."
     return f"Column {quoted(names)} is constant, so its slope is 0." if names else ""
 
 
-def constant_responses(training: Training) -> str:
-    problem, responses = training.problem, training.source.design.responses
-    names = [responses[j] for j in np.flatnonzero(problem.y_sd == 0)]
+def constant_responses(training: Training, found: WholeFit | None = None) -> str:
+    y_sd, responses = (found or training.problem).y_sd, training.source.design.responses
+    names = [responses[j] for j in np.flatnonzero(y_sd == 0)]
     return (
         f"The response {quoted(names)} is constant: there is nothing to explain." if names else ""
     )
 
 
-def data_notes(training: Training) -> list[str]:
+def data_notes(training: Training, found: WholeFit | None = None) -> list[str]:
     """Warn of constant columns and responses, and return the notes."""
-    return noted(constant_columns(training), constant_responses(training))
+    return noted(constant_columns(training, found), constant_responses(training, found))
 
 
 def aliasing(names: Sequence[str]) -> str:

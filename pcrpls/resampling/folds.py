@@ -12,6 +12,7 @@ from pcrpls.arrays import Floats, Ints
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.reduction import Gram, Triangular, is_large
 from pcrpls.linalg.sample import Sample, Scaling
+from pcrpls.methods.components.base import IterativeSolver
 from pcrpls.methods.solver import LeftOut, Solver
 from pcrpls.progress import with_progress
 from pcrpls.resampling.segments import Segments
@@ -56,14 +57,12 @@ class Folds:
 
     def together(self, solver: Solver) -> Together | None:
         """The route that fits all rows and all folds at once, if it is the cheapest."""
-        if not self.shortcuts:
+        if not (self.shortcuts and isinstance(solver, IterativeSolver)):
             return None
-        for known, route in self._routes:
-            if known is solver:
-                return route
-        data = self.sample, self.scaling, solver, self.segments, self.relearn
-        self._routes.append((solver, Together.if_cheaper(*data, lambda: self._grams.parts)))
-        return self._routes[-1][1]
+        if solver not in self._routes:
+            data = self.sample, self.scaling, solver, self.segments, self.relearn
+            self._routes[solver] = Together.if_cheaper(*data, lambda: self._grams.parts)
+        return self._routes[solver]
 
     def validate(self, solver: Solver, training_rss: Floats) -> Validation:
         """Cross-validate. `training_rss` is that of the solver's path on all rows."""
@@ -210,9 +209,9 @@ class Folds:
         return Merge(Gram, self.sample, self.scaling, self.segments)
 
     @cached_property
-    def _routes(self) -> list[tuple[Solver, Together | None]]:
+    def _routes(self) -> dict[Solver, Together | None]:
         """Kept, since the fit to all rows and the validation come from one run."""
-        return []
+        return {}
 
     @cached_property
     def _mean_errors(self) -> tuple[Floats, Floats]:

@@ -13,6 +13,7 @@ from pcrpls.linalg.sample import Sample
 from pcrpls.methods.solver import Method, Solver
 from pcrpls.progress import with_progress
 from pcrpls.resampling.folds import Folds
+from pcrpls.resampling.together import unreduced_fit
 
 
 class HeldOut(NamedTuple):
@@ -46,6 +47,9 @@ def refits(folds: Folds, solver: Solver) -> Iterator[HeldOut]:
     for k, rows in with_progress(enumerate(folds.segments), "Refitting the folds", count):
         if weights[rows].any():
             training, whole = training_set(folds, k)
-            problem = solver.problem_of(training, folds.scaling)
             held = replace(whole, weights=weights).take(rows[np.flatnonzero(weights[rows])])
-            yield HeldOut(problem, solver.solve(problem), held)
+            if found := unreduced_fit(training, folds.scaling, solver):
+                yield HeldOut(Problem.unreduced(training, folds.scaling), found.path, held)
+            else:
+                problem = solver.problem_of(training, folds.scaling)
+                yield HeldOut(problem, solver.solve(problem), held)

@@ -31,7 +31,7 @@ _ALL = -1
 
 
 class WholeFit(NamedTuple):
-    """A finished path on all rows, and what a result tells of their columns. See `PathFit`."""
+    """A finished path on all rows, and what a result tells of their columns. See `LinearState`."""
 
     path: CoefPath
     rss: Floats
@@ -247,6 +247,12 @@ class Together:
     @property
     def _points(self) -> tuple[int, int]:
         return self.solver.ncomp + 1, self.sample.y.shape[1]
+
+
+def unreduced_fit(sample: Sample, scaling: Scaling, solver: Solver) -> WholeFit | None:
+    """One fit, if it is cheaper without reducing the rows, and keeps its digits that way."""
+    route = Together.if_cheaper(sample, scaling, solver)
+    return route.whole if route else None
 
 
 def fewest_rows(sample: Sample, segments: Segments | None) -> int:

@@ -26,6 +26,7 @@ from pcrpls.resampling.randomization import p_values
 from pcrpls.resampling.rrandom import RRandom, stream
 from pcrpls.resampling.rules import least
 from pcrpls.resampling.segments import Segments
+from pcrpls.resampling.together import WholeFit
 from pcrpls.resampling.validation import Validation
 from pcrpls.results.criteria import CRITERION_RULES, Criteria, Freedom
 from pcrpls.results.state import ByResponse, Point, Rule, State
@@ -74,7 +75,8 @@ class LinearState(State):
 
     `rss` (points, responses) uses weights of mean 1, and `x_ss` is the total sum of squares of the
     centred and scaled X. `problem` and `extra` (see `Sample`) grow with the rows, and prediction
-    needs neither.
+    needs neither. A fit that had no use for a `problem` holds none, and `known_problem` makes it
+    from the rows when a question needs it.
     """
 
     # Whether rows with missing cells are fitted and predicted, with those cells at their means.
@@ -99,10 +101,14 @@ class LinearState(State):
         """Solve on all rows, and stand at the end of the path."""
         path, x_ss = solver.solve(problem), float(problem.norms @ problem.norms)
         found = solver.finish(problem, path), problem.rss(path), problem.x_sd, problem.y_sd, x_ss
-        end = Point(len(path) - 1, "the end of the path")
-        return cls(
-            source, solver, *found, scaling=problem.scaling, point=end, problem=problem, **parts
-        )
+        whole = WholeFit(*found, problem.constant)
+        return cls.of_fit(source, solver, whole, scaling=problem.scaling, problem=problem, **parts)
+
+    @classmethod
+    def of_fit(cls, source: Source, solver: Solver, fit: WholeFit, **parts: Any) -> Self:
+        end = Point(len(fit.path) - 1, "the end of the path")
+        found = fit.path, fit.rss, fit.x_sd, fit.y_sd, fit.x_ss
+        return cls(source, solver, *found, point=end, **parts)
 
     @property
     def method(self) -> Solver:
@@ -113,10 +119,24 @@ class LinearState(State):
         return sample_of(self.frame, self.extra)
 
     @property
+    def has_problem(self) -> bool:
+        """Whether `known_problem` is at hand, or can be made."""
+        can_reduce = self.source.frame is not None and not self.solver.needs_rows
+        return self.problem is not None or can_reduce
+
+    @property
     def known_problem(self) -> Problem:
-        if self.problem is None:
+        if not self.has_problem:
             raise PcrplsError("this needs the training data, and the fit was saved without it.")
-        return self.problem
+        if self.problem is None and "problem" not in self.cache:
+            self.cache["problem"] = Problem.of(self.sample, self.scaling)
+        problem: Problem = self.problem or self.cache["problem"]
+        return problem
+
+    @property
+    def may_use_all_of_x(self) -> bool:
+        """False if it is plain, without finding the rank, that the fit leaves a direction out."""
+        return True
 
     def without_rows(self) -> Self:
         return replace(super().without_rows(), problem=None, extra=None)

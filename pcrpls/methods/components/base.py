@@ -49,6 +49,7 @@ def completed(problem: Problem, found: Components, ncomp: int) -> Components:
         return found
     rest = problem.x - problem.x @ found.projection @ found.loadings.T
     axes = left_axes(rest) if len(found) and problem.row_axes is not None else None
+    v: Floats
     if axes := axes and axes.leading(missing):
         d, v = axes.d, rest.T @ (axes.vectors / axes.d)
     else:

@@ -40,7 +40,8 @@ def _dominant_mix(covariances: Floats) -> Floats:
             return mix
     if responses <= columns:
         return np.linalg.eigh(covariances @ covariances.mT)[1][:, :, -1:].mT
-    return np.linalg.eigh(covariances.mT @ covariances)[1][:, :, -1:].mT @ covariances.mT
+    direction: Floats = np.linalg.eigh(covariances.mT @ covariances)[1][:, :, -1:]
+    return (covariances @ direction).mT
 
 
 def batched_pls(batch: Batch, ncomp: int, kept: int = 0) -> BatchFit:

@@ -131,7 +131,8 @@ def _roots(falling: Callable[[Floats], Floats], low: Floats, high: Floats, guess
         guess = np.fmin(np.fmax(before / (before - values[rows, j]), 0), 1)
         # Over so short a bracket, the secant's own error is below rounding.
         if (high - low).max() < 1e-9:
-            return low + (high - low) * guess
+            roots: Floats = low + (high - low) * guess
+            return roots
 
 
 def _confine(cost: Floats, t: Floats) -> tuple[Floats, Floats]:

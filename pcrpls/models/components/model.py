@@ -56,15 +56,16 @@ PLS_ALGORITHMS = {
 }
 
 
-def component_count(training: Training, ncomp: int | None) -> tuple[int, list[str]]:
-    """Where a path of components ends, and the notes on it."""
-    rank = training.problem.rank
+def component_count(
+    training: Training, ncomp: int | None, exist: bool = False
+) -> tuple[int, list[str]]:
+    """Where a path ends, and the notes on it. `ncomp` components may be known to `exist`."""
     # R's pls stops here, where the smallest training set is fitted exactly.
     most = max(training.fewest_rows - 1, 1)
     if ncomp is None:
-        return min(rank, most), []
+        return min(training.problem.rank, most), []
     ncomp = whole_number("ncomp", ncomp)
-    if ncomp > rank:
+    if not exist and ncomp > (rank := training.problem.rank):
         return rank, noted(f"ncomp={ncomp} is above the rank of X, so the path ends at {rank}.")
     if ncomp > most and training.segments is not None:
         return ncomp, [f"The smallest fold has only {most} components, and repeats that fit."]
@@ -79,9 +80,10 @@ def fit_components(
     notes: Sequence[str] = (),
 ) -> AnyComponents:
     """Fit the path, and stand where the call implies."""
-    warned = data_notes(training)
-    count, about_count = component_count(training, ncomp)
-    state = training.fit(kind, solver(count), [*notes, *warned, *about_count])
+    found = None if ncomp is None else training.unreduced_fit(solver(whole_number("ncomp", ncomp)))
+    warned = data_notes(training, found)
+    count, about_count = component_count(training, ncomp, exist=found is not None)
+    state = training.fit(kind, solver(count), [*notes, *warned, *about_count], found)
     if ncomp is not None:
         return state.moved(Point(count))
     return state if state.validation is None else state.selected("min")

@@ -180,7 +180,7 @@ class ComponentResults(LinearResults[AnyComponents]):
         """For every point: the path gives their leverages, and the rest is a few numbers each."""
         state = self._state
         points = [state.moved(Point(k)) for k in range(len(state.path))]
-        known = isinstance(state, CountedState) and state.has_freedom and state.problem is not None
+        known = isinstance(state, CountedState) and state.has_freedom and state.has_problem
         return replace(
             interval_cache(state, points),
             leverage=None,

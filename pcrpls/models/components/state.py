@@ -101,6 +101,11 @@ class ComponentState(LinearState):
     def df_model(self) -> float:
         return self.ncomp
 
+    @property
+    def may_use_all_of_x(self) -> bool:
+        # Without a problem, the route that made the fit has shown that rounding is far smaller.
+        return self.problem is not None or self.x_explained[: self.ncomp].sum() > 100 - 1e-6
+
     def target_projection(self) -> tuple[Floats, Floats, Floats]:
         """X' times the fitted values, their sums of squares, and those of the columns."""
         components = self.components

@@ -57,7 +57,7 @@ def interval_cache(state: LinearState, points: Sequence[LinearState]) -> Interva
         np.reshape([list(at.values.values()) for at, _ in known], (len(known), len(state.values))),
         np.reshape([found.variance for _, found in known], (len(known), len(state.responses))),
         np.array([found.df for _, found in known]),
-        state.leverage if known and state.problem else None,
+        state.leverage if known and state.has_problem else None,
     )
 
 
@@ -84,16 +84,18 @@ def _direct(state: LinearState) -> Noise | None:
             return None
         msep = np.maximum(state.validation.msep[point.position], _least_credible(state))
         return Noise(msep / (1 + mean), free)
-    if state.problem is None or (state.validation is not None and can_refit):
+    if not state.has_problem or (state.validation is not None and can_refit):
         return None
     if not (plenty or _is_least_squares(state)):
         return None
-    df = free - min(state.df_model, state.problem.rank)
+    df = free - min(state.df_model, state.known_problem.rank)
     return Noise(state.rss_here / df, df)
 
 
 def _is_least_squares(state: LinearState) -> bool:
     """Whether the fit projects on all of X and leaves residuals, as the exact intervals need."""
+    if not state.may_use_all_of_x:
+        return False
     rank, centred = state.known_problem.rank, state.scaling.center
     if state.solver.needs_rows or rank >= state.nobs - centred:
         return False

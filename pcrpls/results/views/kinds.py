@@ -29,7 +29,7 @@ _NOT_HELD = (
     "partitioned data"
 )
 ROWS = Need(lambda state: state.source.frame, f"the training rows, {_NOT_HELD}", True)
-DATA = Need(lambda state: state.problem, f"the training data, {_NOT_HELD}")
+DATA = Need(lambda state: state.has_problem, f"the training data, {_NOT_HELD}")
 VALIDATION = Need(
     lambda state: state.validation, 'a validated fit. Fit again with validation="CV"', True
 )
