@@ -90,7 +90,7 @@ class Folds:
         """Each fold's slopes (folds, p, responses) at one point of the path."""
         if found := self._found_together(solver, lambda route: route.coefficients(position)):
             coef, fits = found
-        elif (rotated := self._reduced(solver)) is not self:
+        elif (rotated := self.rotated(solver)) is not self:
             coef = rotated.coefficients(solver, position)
             slopes = self.problem.off_axes(coef.mT.reshape(-1, coef.shape[1]))
             return slopes.reshape(len(coef), coef.shape[2], -1).mT
@@ -107,7 +107,7 @@ class Folds:
     def _residuals(self, solver: Solver) -> Floats:
         if found := self._found_together(solver, Together.residuals):
             residuals, fits = found
-        elif (rotated := self._reduced(solver)) is not self:
+        elif (rotated := self.rotated(solver)) is not self:
             return rotated._residuals(solver)
         else:
             left_out = self._left_out(solver)
@@ -122,7 +122,7 @@ class Folds:
         """The three `FoldErrors` of every fold, each (folds, points, responses)."""
         if found := self._found_together(solver, lambda route: route.errors):
             (sums, squares, overall), fits = found[0].copy(), found[1]
-        elif (rotated := self._reduced(solver)) is not self:
+        elif (rotated := self.rotated(solver)) is not self:
             return rotated._errors(solver)
         elif (left_out := self._left_out(solver)) is None:
             shape = 3, len(self.segments), len(solver.complexity), self.sample.y.shape[1]
@@ -167,7 +167,7 @@ class Folds:
     def _route(self, solver: Solver) -> Refit:
         return self._refit if solver.needs_rows or self._merge is None else self._merge
 
-    def _reduced(self, solver: Solver) -> Folds:
+    def rotated(self, solver: Solver) -> Folds:
         """Wide data in the coordinates of its n principal axes, where that changes nothing."""
         n, p = self.sample.x.shape
         if p <= n or not solver.rotates or self.scaling.scale or not self._columns_are_fixed:
