@@ -19,6 +19,7 @@ from tests.io.archive.sameness import assert_same_data
 # A model that is not listed here is tried on the usual formula, so none can be left out.
 USUAL = "y ~ x1 + x2 + x3 + x4", {}
 CALLS = {
+    "loess": ("y ~ x1", {"span": 0.6}),
     "smooth_spline": ("y ~ x1", {}),
 }
 # R has no call for these. Every other model must write one.

@@ -15,6 +15,7 @@ from pcrpls import (
     datasets,
     glm,
     lasso,
+    loess,
     ols,
     pcr,
     plsr,
@@ -80,6 +81,8 @@ CASES = {
     "spline": lambda: spline("wage ~ age", wage(), lam=0.01, nknots=8),
     "spline-all-knots": lambda: spline("wage ~ age", wage(), lam=0.002, all_knots=True),
     "spline-searched": lambda: spline("wage ~ age", wage(), nknots=6),
+    "loess": lambda: loess("wage ~ age", wage(), span=[0.9, 0.6], segments=3),
+    "loess-symmetric": lambda: loess("wage ~ age", wage(), family="symmetric"),
     "glm": lambda: glm("I(wage > 100) ~ ns(age, 3) + jobclass", wage(), family="binomial"),
 }
 

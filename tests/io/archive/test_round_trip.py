@@ -122,6 +122,7 @@ def test_what_needs_the_rows_still_works(name, again):
     if getattr(fit._state, "validation", None):
         assert loaded.cv.segments == fit.cv.segments
         pd.testing.assert_frame_equal(loaded.cv.predictions, fit.cv.predictions)
+    if getattr(fit._state, "validation", None) and hasattr(fit, "jackknife"):
         pd.testing.assert_frame_equal(loaded.jackknife(), fit.jackknife())
 
 

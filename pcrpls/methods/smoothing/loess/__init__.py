@@ -1,0 +1,1 @@
+"""Local regression (Cleveland and Grosse, 1991)."""
