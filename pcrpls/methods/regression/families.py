@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from pcrpls.arrays import EPS, Bools, Floats, divide_or_zero
+from pcrpls.arrays import EPS, Bools, Floats, Ints, divide_or_zero
 
 Map = Callable[[Floats], Floats]
 
@@ -33,6 +33,15 @@ def _inside(p: Floats) -> Floats:
     return np.clip(p, EPS, 1 - EPS)
 
 
+def _logistic(eta: Floats) -> Floats:
+    return _inside(1 / (1 + np.exp(-np.maximum(eta, -700))))
+
+
+def _logistic_slope(eta: Floats) -> Floats:
+    odds = np.exp(-np.abs(eta))
+    return np.maximum(odds / (1 + odds) ** 2, EPS)
+
+
 LINKS = {
     "identity": Link("Identity", lambda mu: mu, lambda eta: eta, np.ones_like),
     "log": Link("Log", np.log, np.exp, np.exp, (0,)),
@@ -50,8 +59,8 @@ LINKS = {
     "logit": Link(
         "Logit",
         lambda mu: scipy.special.logit(mu),
-        lambda eta: _inside(scipy.special.expit(eta)),
-        lambda eta: np.maximum(scipy.special.expit(eta) * scipy.special.expit(-eta), EPS),
+        _logistic,
+        _logistic_slope,
         (0, 1),
     ),
     "probit": Link(
@@ -66,6 +75,13 @@ LINKS = {
         lambda mu: np.log(-np.log1p(-mu)),
         lambda eta: _inside(-np.expm1(-np.exp(np.minimum(eta, 700)))),
         lambda eta: np.maximum(np.exp(eta - np.exp(np.minimum(eta, 700))), EPS),
+        (0, 1),
+    ),
+    "cauchit": Link(
+        "Cauchy",
+        lambda mu: np.tan(np.pi * (mu - 0.5)),
+        lambda eta: _inside(np.arctan2(1, -eta) / np.pi),
+        lambda eta: np.maximum(1 / (np.pi * (1 + eta**2)), EPS),
         (0, 1),
     ),
 }
@@ -88,7 +104,7 @@ class Response:
         trials = columns.sum(axis=1)
         return cls(divide_or_zero(columns[:, 0], trials), w * trials, trials)
 
-    def at(self, rows: Bools) -> Response:
+    def at(self, rows: Bools | Ints | slice) -> Response:
         return Response(self.y[rows], self.w[rows], self.trials[rows])
 
 
@@ -98,6 +114,7 @@ class Family:
 
     Means lie strictly inside `bounds`. A family of `counts` may have responses on them too.
     `log_likelihood` takes the response, the means and the deviance; a quasi family has none.
+    It estimates a free dispersion as the deviance over the `size` of the response.
     """
 
     statsmodels: str
@@ -109,16 +126,24 @@ class Family:
     log_likelihood: Callable[[Response, Floats, float], float] | None
     counts: bool = False
     free_dispersion: bool = True
+    size: Callable[[Response], float] = lambda r: float(r.w.sum())
 
     @property
     def proportions(self) -> bool:
         return self.bounds[1] == 1
 
 
+def _binomial_deviance(y: Floats, mu: Floats) -> Floats:
+    if ((y == 0) | (y == 1)).all():
+        # The usual case takes one logarithm, and no special function.
+        return -2 * np.log(y * mu + (1 - y) * (1 - mu))
+    return np.asarray(2 * (scipy.special.rel_entr(y, mu) + scipy.special.rel_entr(1 - y, 1 - mu)))
+
+
 def _binomial_likelihood(r: Response, mu: Floats, _: float) -> float:
     n, k = np.rint(r.trials), np.rint(r.trials * r.y)
     gammaln = scipy.special.gammaln
-    ways = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1)
+    ways = gammaln(n + 1) - gammaln(k + 1) - gammaln(n - k + 1) if (n > 1).any() else 0
     return float(r.w / r.trials @ (ways + k * np.log(mu) + (n - k) * np.log1p(-mu)))
 
 
@@ -151,10 +176,10 @@ def whole(values: Floats, tolerance: float = 1e-7) -> Bools:
 def _binomial(*, quasi: bool) -> Family:
     return Family(
         "Binomial",
-        ("logit", "probit", "cloglog", "log"),
+        ("logit", "probit", "cloglog", "cauchit", "log"),
         (0, 1),
         lambda mu: mu * (1 - mu),
-        lambda y, mu: 2 * (scipy.special.rel_entr(y, mu) + scipy.special.rel_entr(1 - y, 1 - mu)),
+        _binomial_deviance,
         lambda r: (r.trials * r.y + 0.5) / (r.trials + 1),
         None if quasi else _binomial_likelihood,
         counts=True,
@@ -185,6 +210,7 @@ FAMILIES = {
         lambda y, mu: (y - mu) ** 2,
         lambda r: r.y,
         _gaussian_likelihood,
+        size=lambda r: len(r.y),
     ),
     "binomial": _binomial(quasi=False),
     "poisson": _poisson(quasi=False),
@@ -209,3 +235,35 @@ FAMILIES = {
     "quasibinomial": _binomial(quasi=True),
     "quasipoisson": _poisson(quasi=True),
 }
+
+# It is not among FAMILIES, since it is a family only once its theta is given.
+NEGATIVE_BINOMIAL = "negative.binomial"
+FAMILY_NAMES = *FAMILIES, NEGATIVE_BINOMIAL
+
+
+def family_named(name: str, theta: float = np.inf) -> Family:
+    """One of `FAMILIES`, or the negative binomial with the variance mu + mu^2 / theta."""
+    if name != NEGATIVE_BINOMIAL:
+        return FAMILIES[name]
+    if np.isinf(theta):
+        return FAMILIES["poisson"]
+
+    def unit_deviance(y: Floats, mu: Floats) -> Floats:
+        excess = (y + theta) * np.log1p((y - mu) / (mu + theta))
+        return np.asarray(2 * (scipy.special.rel_entr(y, mu) - excess))
+
+    def log_likelihood(r: Response, mu: Floats, _: float) -> float:
+        ways = -scipy.special.betaln(theta, r.y + 1) - np.log(theta + r.y)
+        return float(r.w @ (ways - theta * np.log1p(mu / theta) - r.y * np.log1p(theta / mu)))
+
+    return Family(
+        "NegativeBinomial",
+        FAMILIES["poisson"].links,
+        (0, np.inf),
+        lambda mu: mu + mu**2 / theta,
+        unit_deviance,
+        lambda r: r.y + 0.1,
+        log_likelihood,
+        counts=True,
+        free_dispersion=False,
+    )

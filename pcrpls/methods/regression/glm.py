@@ -1,23 +1,24 @@
-"""Generalised linear models, by statsmodels' reweighted least squares.
+"""Generalised linear models, by iteratively reweighted least squares.
 
-statsmodels takes the steps one at a time, on orthonormal columns. Between steps, one that leaves
-the family's range or raises the deviance is halved, which statsmodels does not do. The start and
-the stopping rule are R's, so the standard errors agree with R's to the last digits.
+Each iteration is one pass over the rows. It regresses the working residuals on the columns, which
+gives the change of the coefficients. A step that leaves the family's range or raises the deviance
+is halved. The start and the stopping rule are R's, so the standard errors agree with R's to the
+last digits.
 """
 
 from __future__ import annotations
 
-import warnings
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-import scipy
 
-from pcrpls.arrays import Bools, Floats, column_squares
+from pcrpls.arrays import Bools, Floats, column_squares, divide_or_zero
 from pcrpls.errors import PcrplsError
-from pcrpls.linalg.decompose import independent_columns
-from pcrpls.methods.regression.families import FAMILIES, LINKS, Response
+from pcrpls.linalg.decompose import independent_columns, triangle
+from pcrpls.linalg.reduction import Triangular
+from pcrpls.methods.regression.families import LINKS
+from pcrpls.methods.regression.glm_problem import GLMProblem, GLMRows
 
 MOST_STEPS = 100
 _TOLERANCE = 1e-8
@@ -29,9 +30,10 @@ class GLMEstimate:
     """A fit, in terms of the intercept (if any) and the columns less `x_mean`.
 
     `kept` marks those that are not aliased; the others have zeros in `coef` and `root`.
-    `root @ root.T` is the covariance of `coef` at a dispersion of 1. `last_move` is the largest
-    change that the last step made to the linear predictor, and `at_boundary` says that the step
-    was cut short by the family's range.
+    `root @ root.T` is the covariance of `coef` at a dispersion of 1. As in R, it has the working
+    weights from `before` the last step. `at_boundary` says that the family's range cut that step
+    short. `last_move` is the largest share of its working residual that the step gave to a row at
+    a limit of the range: see `separation`.
     """
 
     x_mean: Floats
@@ -44,177 +46,200 @@ class GLMEstimate:
     converged: bool
     at_boundary: bool
     last_move: float
+    before: Floats | None = None
 
     def centred(self, x: Floats) -> Floats:
         """Rows of the model matrix, in the terms of `coef`."""
         ones = np.ones((len(x), len(self.coef) - len(self.x_mean)))
         return np.hstack([ones, x - self.x_mean])
 
+    def uncentred(self, values: Floats) -> Floats:
+        """`coef` or `root`, for the columns as they are in the data."""
+        values = values.copy()
+        if len(values) > len(self.x_mean):
+            values[0] -= self.x_mean @ values[1:]
+        return values
+
 
 @dataclass(frozen=True, eq=False)
-class GLMProblem:
-    """The rows of positive weight. `x` has no column for the intercept."""
+class _Visit:
+    """What a pass finds: the deviance and, if asked for, the regression that gives a step."""
 
-    x: Floats
-    intercept: bool
-    response: Response
-    offset: Floats
-    family: str
-    link: str
+    deviance: float
+    regression: Triangular | None = None
 
-    def on_columns(self, columns: slice | Bools) -> GLMProblem:
-        return replace(self, x=self.x[:, columns])
+    def __add__(self, other: _Visit) -> _Visit:
+        both = self.regression and other.regression and self.regression + other.regression
+        return _Visit(self.deviance + other.deviance, both)
 
-    def deviance(self, eta: Floats) -> float:
-        """The deviance at a linear predictor; infinite where the model does not allow it."""
-        family, link, r = FAMILIES[self.family], LINKS[self.link], self.response
-        with np.errstate(all="ignore"):
-            mu = self.mean(eta)
-            deviance = float(r.w @ np.maximum(family.unit_deviance(r.y, mu), 0))
-        inside = family.bounds[0] < mu.min() and mu.max() < family.bounds[1]
-        allowed = inside and not (link.one_sided and family.bounds[0] == 0 and eta.min() <= 0)
-        return deviance if allowed and np.isfinite(deviance) else np.inf
-
-    def mean(self, eta: Floats) -> Floats:
-        mu, family = LINKS[self.link].mean(eta), FAMILIES[self.family]
-        # A mean that underflows to 0 is still a valid one.
-        return np.maximum(mu, 1e-150) if family.counts and LINKS[self.link].limits else mu
-
-    def working(self, eta: Floats) -> tuple[Floats, Floats]:
-        """The roots of the working weights, and the working residuals."""
-        mu, slope = self.mean(eta), LINKS[self.link].slope(eta)
-        slope = np.where(np.abs(slope) < 1e-150, 1e-150, slope)
-        root_w = np.abs(slope) * np.sqrt(self.response.w / FAMILIES[self.family].variance(mu))
-        return root_w, (self.response.y - mu) / slope
-
-    def orthonormal(self) -> tuple[Floats, Floats, Bools, Floats]:
-        """Columns z of unit mean square, x's means, the columns kept, and the map from z's coef."""
-        w = self.response.w / self.response.w.sum()
-        x_mean = w @ self.x if self.intercept else np.zeros(self.x.shape[1])
-        full = np.hstack([np.ones((len(w), int(self.intercept))), self.x - x_mean])
-        weighted = np.sqrt(w)[:, None] * full
-        raw_norms = np.sqrt(
-            column_squares(weighted) + np.pad(x_mean, (int(self.intercept), 0)) ** 2
-        )
-        kept = independent_columns(weighted, raw_norms, len(w))
-        to_coef = np.zeros((len(kept), kept.sum()))
-        to_coef[kept] = np.linalg.inv(np.linalg.qr(weighted[:, kept], mode="r"))
-        return full @ to_coef, x_mean, kept, to_coef
+    @property
+    def r(self) -> Floats:
+        assert self.regression is not None
+        return self.regression.r
 
 
-def estimate(problem: GLMProblem) -> GLMEstimate:
-    z, x_mean, kept, to_coef = problem.orthonormal()
-    before, coef = _start(problem, z)
-    eta = z @ coef + problem.offset
-    deviance, steps, at_boundary = problem.deviance(eta), 1, False
-    # R adds 0.1 to the deviance here, which would end a fit in small units too soon.
-    floor = 0.1 * min(1.0, float(problem.response.w.mean()), deviance)
-    converged = not z.size or _is_settled(problem.deviance(before), deviance, floor)
-    model = None if converged else _statsmodels(problem, z)
+@dataclass(frozen=True)
+class _LastStep:
+    pearson: float
+    move: float
+
+    def __add__(self, other: _LastStep) -> _LastStep:
+        return _LastStep(self.pearson + other.pearson, max(self.move, other.move))
+
+
+def estimate(rows: GLMRows, start: Floats | None = None) -> GLMEstimate:
+    """The maximum of the likelihood. `start` has coefficients in the terms of the data."""
+    totals = rows.totals
+    x_mean = totals.x / totals.weight * rows.intercept
+    kept, coef, here, first = _start(rows, x_mean, start)
+
+    def visit(coef: Floats, regress: bool = True) -> _Visit:
+        return rows.total(partial(_visit, x_mean, coef, kept if regress else None))
+
+    # R adds 0.1 to the deviance in its test, which would end a fit in small units too soon.
+    floor = 0.1 * min(1.0, totals.weight / totals.nobs, here.deviance)
+    steps, share, at_boundary, before, r = int(start is None), 1.0, False, None, here.r
+    converged = not kept.any() or _is_settled(first, here.deviance, floor)
     while not converged and steps < MOST_STEPS:
-        before, previous, steps = eta, deviance, steps + 1
-        ceiling = previous + _TOLERANCE * (previous + floor)
-        proposed = _step(model, coef)
-        at_boundary = problem.deviance(z @ proposed + problem.offset) == np.inf
-        coef = _shortened(problem, z, coef, proposed, ceiling)
-        eta = z @ coef + problem.offset
-        deviance = problem.deviance(eta)
-        converged = _is_settled(previous, deviance, floor)
-    root_w = problem.working(before)[0]
-    root = to_coef @ np.linalg.inv(np.linalg.qr(root_w[:, None] * z, mode="r"))
-    pearson = float(((root_w * problem.working(eta)[1]) ** 2).sum())
-    moved = float(np.abs(eta - before).max())
-    return GLMEstimate(
-        x_mean, kept, to_coef @ coef, root, deviance, pearson, steps, converged, at_boundary, moved
-    )
+        here = here if here.regression else visit(coef)
+        before, previous, r, steps = coef, here.deviance, here.r, steps + 1
+        step, slack = _solved(r, kept), _TOLERANCE * (previous + floor)
+        # A step that promises to be the last needs no regression after it.
+        here, share = visit(coef + step, regress=r[:-1, -1] @ r[:-1, -1] > slack), 1.0
+        at_boundary = here.deviance == np.inf
+        while here.deviance > previous + slack and share:
+            share = share / 2 if share > 2.0**-_MOST_HALVINGS else 0
+            here = visit(before + share * step, regress=False)
+        coef = before + share * step
+        converged = _is_settled(previous, here.deviance, floor)
+    root = np.zeros((len(kept), kept.sum()))
+    root[kept] = np.linalg.inv(r[:-1, :-1])
+    last = rows.total(partial(_last_step, x_mean, coef if before is None else before, coef))
+    move = last.move / share if share else np.inf
+    ending = steps, converged, at_boundary, move, before
+    return GLMEstimate(x_mean, kept, coef, root, here.deviance, last.pearson, *ending)
 
 
-def null_deviance(problem: GLMProblem) -> float:
+def null_deviance(rows: GLMRows) -> float:
     """The deviance of the intercept (if any) and the offset alone."""
-    if not problem.intercept:
-        deviance = problem.deviance(problem.offset)
-        return deviance if np.isfinite(deviance) else np.nan
-    if problem.offset.any():
-        return estimate(problem.on_columns(slice(0))).deviance
-    r = problem.response
-    mean = np.full(len(r.y), np.average(r.y, weights=r.w))
-    return float(r.w @ np.maximum(FAMILIES[problem.family].unit_deviance(r.y, mean), 0))
+    totals = rows.totals
+    if rows.intercept and totals.offsets:
+        return estimate(rows.on_columns(slice(0))).deviance
+    deviance = rows.total(partial(_null_deviance, totals.y / totals.weight))
+    return deviance if np.isfinite(deviance) else np.nan
 
 
-def is_separated(problem: GLMProblem) -> bool:
-    """Whether some direction improves the fit of some rows for ever, and spoils that of none.
-
-    Then no finite estimate exists (Albert and Anderson, 1984). The test is a linear programme.
-    """
-    y, limits = problem.response.y, LINKS[problem.link].limits
-    if not FAMILIES[problem.family].counts:
-        return False
-    sides = np.where(np.isin(y, limits), 2 * y - 1, 0)
-    z, free = problem.orthonormal()[0], sides != 0
-    if not free.any() or not z.size:
-        return False
-    gains = sides[free, None] * z[free]
-    best = scipy.optimize.linprog(
-        -gains.sum(axis=0),
-        A_ub=-gains,
-        b_ub=np.zeros(len(gains)),
-        A_eq=z[~free],
-        b_eq=np.zeros(len(z) - len(gains)),
-        bounds=(-1, 1),
-    )
-    return best.x is not None and bool((gains @ best.x).max() > 1e-4)
+def log_likelihood(rows: GLMRows, found: GLMEstimate) -> float:
+    """R's log-likelihood at a fit. A quasi family has none, and gives NaN."""
+    return rows.total(partial(_log_likelihood, found, found.deviance / rows.totals.size))
 
 
 def _is_settled(previous: float, deviance: float, floor: float) -> bool:
     return abs(deviance - previous) <= _TOLERANCE * (deviance + floor)
 
 
-def _start(problem: GLMProblem, z: Floats) -> tuple[Floats, Floats]:
-    """A linear predictor near the data, and the coefficients that best imitate it."""
-    r, link = problem.response, LINKS[problem.link].link
-    means = FAMILIES[problem.family].start(r)
+def _solved(r: Floats, kept: Bools) -> Floats:
+    """The coefficients of a regression, from the factor of the columns `kept` and the response."""
+    coef = np.zeros(len(kept))
+    coef[kept] = np.linalg.solve(r[:-1, :-1], r[:-1, -1])
+    return coef
+
+
+def _start(
+    rows: GLMRows, x_mean: Floats, given: Floats | None
+) -> tuple[Bools, Floats, _Visit, float]:
+    """The columns to keep, the first coefficients, a visit there, and the deviance before it."""
+    every = np.ones(rows.intercept + len(x_mean), bool)
     with np.errstate(all="ignore"):
-        near, level = link(means), link(np.full(len(means), np.average(means, weights=r.w)))
-    near = np.where(np.isfinite(near), near, level)
-    if np.isfinite(near).all():
-        root_w, residuals = problem.working(near)
-        target = root_w * (near + residuals - problem.offset)
-        coef = np.linalg.lstsq(root_w[:, None] * z, target)[0]
-        if np.isfinite(problem.deviance(z @ coef + problem.offset)):
-            return near, coef
-        # R gives up here. A constant predictor is usually allowed.
-        coef = np.linalg.lstsq(z, level - problem.offset)[0]
-        if np.isfinite(problem.deviance(z @ coef + problem.offset)):
-            return near, coef
-    raise PcrplsError(
-        f"no coefficients were found that give valid means for the {problem.family} family with "
-        f"the {problem.link} link. Try another link."
+        level = LINKS[rows.link].link(np.array([rows.totals.start / rows.totals.weight]))[0]
+    if given is None:
+        near = rows.total(partial(_near_the_data, x_mean, level))
+    else:
+        coef = given.copy()
+        coef[: rows.intercept] += x_mean @ given[rows.intercept :]
+        near = rows.total(partial(_visit, x_mean, coef, every))
+    if near.regression is not None:
+        kept = _independent(rows, x_mean, near.r)
+        if given is not None and kept.all():
+            return kept, coef, near, np.inf
+        plain = partial(rows.total, partial(_constant, x_mean, level))
+        if not kept.all():
+            # Uneven working weights must not be the only reason to give up a column.
+            kept = _independent(rows, x_mean, plain().r)
+
+        def imitating(r: Floats, target: Floats) -> tuple[Floats, _Visit]:
+            coef = _solved(triangle(np.column_stack([r[:, :-1][:, kept], target])), kept)
+            return coef, rows.total(partial(_visit, x_mean, coef, kept))
+
+        coef, here = imitating(near.r, near.r[:, -1] if given is None else near.r[:, :-1] @ coef)
+        if here.regression is None and np.isfinite(level):
+            # R gives up here. A constant predictor is usually allowed.
+            r = plain().r
+            coef, here = imitating(r, r[:, -1])
+        if here.regression is not None:
+            return kept, coef, here, near.deviance if given is None else np.inf
+    model = f"valid means for the {rows.family} family with the {rows.link} link"
+    if given is not None:
+        raise PcrplsError(f"start does not give {model}. Change it, or leave it out.")
+    raise PcrplsError(f"no coefficients were found that give {model}. Try start, or another link.")
+
+
+def _independent(rows: GLMRows, x_mean: Floats, r: Floats) -> Bools:
+    """The columns that are not aliased, from the factor of all of them and a response."""
+    x = r[:, :-1]
+    raw = x + x[:, :1] * np.pad(x_mean, (int(rows.intercept), 0))
+    return independent_columns(x, np.sqrt(column_squares(raw)), min(rows.totals.nobs, len(x)))
+
+
+def _visit(x_mean: Floats, coef: Floats, kept: Bools | None, part: GLMProblem) -> _Visit:
+    eta = part.linear(x_mean, coef)
+    deviance = part.deviance(eta)
+    if kept is None or deviance == np.inf:
+        return _Visit(deviance)
+    return _Visit(deviance, part.regression(x_mean, kept, *part.working(eta)))
+
+
+def _near_the_data(x_mean: Floats, level: float, part: GLMProblem) -> _Visit:
+    """The regression that best imitates a linear predictor near the responses."""
+    with np.errstate(all="ignore"):
+        eta = LINKS[part.link].link(part.distribution.start(part.response))
+    eta = np.where(np.isfinite(eta), eta, level)
+    if not np.isfinite(eta).all():
+        return _Visit(np.inf)
+    (root_w, residuals), every = part.working(eta), np.ones(part.intercept + len(x_mean), bool)
+    regression = part.regression(x_mean, every, root_w, eta + residuals - part.offset)
+    return _Visit(part.deviance(eta), regression)
+
+
+def _constant(x_mean: Floats, level: float, part: GLMProblem) -> Triangular:
+    """The regression, with the prior weights, that best imitates a constant linear predictor."""
+    every, target = (
+        np.ones(part.intercept + len(x_mean), bool),
+        np.nan_to_num(level, posinf=0, neginf=0),
     )
+    return part.regression(x_mean, every, np.sqrt(part.response.w), target - part.offset)
 
 
-def _shortened(problem: GLMProblem, z: Floats, old: Floats, new: Floats, ceiling: float) -> Floats:
-    for _ in range(_MOST_HALVINGS):
-        if problem.deviance(z @ new + problem.offset) <= ceiling:
-            return new
-        new = (old + new) / 2
-    return old
+def _last_step(x_mean: Floats, before: Floats, coef: Floats, part: GLMProblem) -> _LastStep:
+    old, new = part.linear(x_mean, before), part.linear(x_mean, coef)
+    root_w, residuals = part.working(old)
+    pearson = root_w * part.working(new)[1]
+    moves = divide_or_zero(new - old, residuals) * np.abs(part.sides)
+    return _LastStep(float(pearson @ pearson), float(moves.max()))
 
 
-def _statsmodels(problem: GLMProblem, z: Floats) -> Any:
-    from statsmodels.genmod import families
-    from statsmodels.genmod.generalized_linear_model import GLM
-
-    link = getattr(families.links, LINKS[problem.link].statsmodels)()
-    with warnings.catch_warnings():
-        # It warns of links that can leave the family's range, which halving takes care of.
-        warnings.simplefilter("ignore")
-        family = getattr(families, FAMILIES[problem.family].statsmodels)(link)
-        r = problem.response
-        return GLM(r.y, z, family, problem.offset, var_weights=r.w, hasconst=problem.intercept)
+def _null_deviance(mean: float, part: GLMProblem) -> float:
+    if not part.intercept:
+        return part.deviance(part.offset)
+    r = part.response
+    return float(r.w @ np.maximum(part.distribution.unit_deviance(r.y, np.full(len(r.y), mean)), 0))
 
 
-def _step(model: Any, coef: Floats) -> Floats:
-    with warnings.catch_warnings():
-        # Its warnings are about a step that may yet be halved. The final fit is checked instead.
-        warnings.simplefilter("ignore")
-        return np.asarray(model.fit(coef, maxiter=1, scale=1.0, wls_method="qr").params)
+def _log_likelihood(found: GLMEstimate, dispersion: float, part: GLMProblem) -> float:
+    family, r = part.distribution, part.response
+    if family.log_likelihood is None:
+        return np.nan
+    mu = part.mean(part.linear(found.x_mean, found.coef))
+    with np.errstate(all="ignore"):
+        # A part is given its share of the deviance, so that all use the same dispersion.
+        return family.log_likelihood(r, mu, np.float64(dispersion * family.size(r)))

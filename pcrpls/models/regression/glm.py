@@ -14,12 +14,12 @@ from pcrpls.formula.frame import ModelFrame
 from pcrpls.methods.regression.families import FAMILIES, whole
 from pcrpls.methods.regression.glm import (
     GLMEstimate,
-    GLMProblem,
     estimate,
-    is_separated,
     null_deviance,
 )
 from pcrpls.methods.regression.glm_method import GLMMethod
+from pcrpls.methods.regression.glm_problem import GLMProblem
+from pcrpls.methods.regression.separation import is_separated, may_be_separated
 from pcrpls.models.base import Model, fit_method, model
 from pcrpls.models.options import VALIDATION_PARAMETERS, ValidationOptions
 from pcrpls.models.regression.glm_results import GLMResults
@@ -28,8 +28,6 @@ from pcrpls.models.request import Request, validated
 from pcrpls.models.training import aliasing, noted
 from pcrpls.results.state import State
 
-# Under separation the predictor keeps moving by more than this, though the deviance has settled.
-_STILL_MOVING = 1e-3
 # Finding the fewest terms that separate takes a linear programme for each term.
 _MOST_TERMS_TRIED = 20
 
@@ -143,7 +141,7 @@ def _log_likelihood(problem: GLMProblem, found: GLMEstimate) -> float:
 
 
 def _divergence(problem: GLMProblem, found: GLMEstimate, design: Design) -> str:
-    if found.last_move > _STILL_MOVING and is_separated(problem):
+    if may_be_separated(found) and is_separated(problem):
         terms = _separating_terms(problem, design)
         cause = f"from {quoted(terms)}" if terms else "since it never varies"
         return (

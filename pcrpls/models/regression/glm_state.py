@@ -17,6 +17,7 @@ from pcrpls.errors import PcrplsError, warn
 from pcrpls.methods.regression.families import FAMILIES, LINKS, Family, Link, Response
 from pcrpls.methods.regression.glm import GLMEstimate, GLMProblem, estimate
 from pcrpls.methods.regression.glm_method import FittedGLM, GLMMethod
+from pcrpls.methods.regression.separation import orthonormal
 from pcrpls.resampling.validation import Loss
 from pcrpls.results.stats.deviance import family_losses
 from pcrpls.results.stats.inference import InferenceState, ratio
@@ -199,6 +200,6 @@ def _are_nested(large: GLMState, small: GLMState) -> bool:
         return True
     outer, inner = large.problem, small.problem
     eta = small.estimate.centred(inner.x) @ small.estimate.coef + inner.offset
-    z, target = outer.orthonormal()[0], eta - outer.offset
+    z, target = orthonormal(outer), eta - outer.offset
     missed = target - z @ np.linalg.lstsq(z, target)[0]
     return bool(np.linalg.norm(missed) <= 1e-6 * np.linalg.norm(eta))
