@@ -189,7 +189,9 @@ class Script:
     def _dot(self) -> Node:
         """R's dot would also take the columns of weights and of folds."""
         taken = set(self.design.predictor_names)
-        given = (self.options.get(k) for k in ("weights", "segments", "stratify", "replicates"))
+        given = (
+            self.options.get(k) for k in ("weights", "segments", "stratify", "replicates", "groups")
+        )
         names = [name for name in given if isinstance(name, str) and name != PER_ROW]
         frame = self.source.frame
         others = [n for n in names if n not in taken and (frame is None or n in frame.table)]

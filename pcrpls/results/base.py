@@ -5,9 +5,8 @@ from __future__ import annotations
 import inspect
 import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
-import numpy as np
 import pandas as pd
 
 from pcrpls.data.table import is_partitioned
@@ -17,16 +16,11 @@ from pcrpls.partitioned.passes import lazily
 from pcrpls.rcode.script import Script, no_call
 from pcrpls.results.page import Page
 from pcrpls.results.state import ByResponse, State
-from pcrpls.results.stats.inference import InferenceState, two_sided_p
 from pcrpls.results.stats.performance import performance
 from pcrpls.results.views.kinds import View, chart_of
 from pcrpls.tables.summary import Summary
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 S = TypeVar("S", bound=State, covariant=True)
-Tested = TypeVar("Tested", bound=InferenceState, covariant=True)
 
 
 class ModelNames(NamedTuple):
@@ -160,8 +154,8 @@ class Results(Generic[S]):
             raise no_call(self._state.title.lower())
         return write(self._state, Script(source))
 
-    def plot(self, kind: str | None = None, ax: Axes | None = None, **options: Any) -> Axes:
-        """Draw the fit with matplotlib, and return the axes.
+    def plot(self, kind: str | None = None, ax: Any = None, **options: Any) -> Any:
+        """Draw the fit with matplotlib, and return the axes: an array of them for several panels.
 
         Parameters
         ----------
@@ -169,10 +163,12 @@ class Results(Generic[S]):
             "validation", "criterion", "coefficients", "path", "shrinkage", "predicted",
             "residuals" or "curve"; for components also "scores", "loadings",
             "correlation-loadings", "biplot", "vip", "selectivity" and "influence"; "surface" for
-            continuum regression; "subsets" and "variables" for subsets. By default, the most
-            useful one for this fit.
+            continuum regression; "subsets" and "variables" for subsets; "qq", "scale-location",
+            "leverage" and the panels "diagnostics" and "terms" for regressions. By default, the
+            most useful one for this fit.
         ax : Axes, optional
-            Where to draw. A second plot on the same axes takes the next colour.
+            Where to draw. A second plot on the same axes takes the next colour. For several
+            panels, as many Axes.
         **options
             Those of the kind, such as ``x="df"``, ``comps=(1, 3)``, ``color="column"``,
             ``response="name"``, ``newdata=table`` or ``label="text"``. See docs/plots.md.
@@ -279,61 +275,6 @@ class PathResults(Results[S]):
         for name in settings.keys() - inspect.signature(known[rule][0]).parameters.keys():
             raise TypeError(f"select({rule!r}) has no keyword {name!r}.")
         return type(self)(self._state.selected(rule, **settings))
-
-
-class InferenceResults(Results[Tested]):
-    """The standard errors, tests and intervals of a fit whose coefficients have valid ones."""
-
-    @property
-    def bse(self) -> ByResponse:
-        """The standard errors of `params`."""
-        return self._state.by_response(self._state.standard_errors, self._state.param_names)
-
-    @property
-    def tvalues(self) -> ByResponse:
-        """Each coefficient over its standard error."""
-        return self._state.by_response(self._state.t, self._state.param_names)
-
-    @property
-    def pvalues(self) -> ByResponse:
-        """Two-sided p-values for a coefficient of zero."""
-        return self._state.by_response(
-            two_sided_p(self._state.t, self._state.test_df), self._state.param_names
-        )
-
-    def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
-        """Confidence intervals for the coefficients, in columns 0 and 1.
-
-        Parameters
-        ----------
-        alpha : float
-            One less the confidence level.
-
-        Examples
-        --------
-        >>> from pcrpls import datasets, ols
-        >>> ols("y ~ x1 + x2", datasets.load("cement")).conf_int().round(2)
-                         0      1
-        (Intercept)  47.48  57.67
-        x1            1.20   1.74
-        x2            0.56   0.76
-        """
-        low, high = self._state.limits(alpha)
-        return pd.DataFrame({0: low.T.ravel(), 1: high.T.ravel()}, self._state.stacked_names)
-
-    def cov_params(self) -> pd.DataFrame:
-        """The covariance of the coefficients; by response and name if there are several.
-
-        Examples
-        --------
-        >>> from pcrpls import datasets, ols
-        >>> ols("y ~ x1", datasets.load("cement")).cov_params().round(3)
-                     (Intercept)     x1
-        (Intercept)       24.279 -2.068
-        x1                -2.068  0.277
-        """
-        covariance = np.kron(self._state.dispersion, self._state.unscaled_covariance)
-        return pd.DataFrame(covariance, self._state.stacked_names, self._state.stacked_names)
 
 
 def state_of(fit: Results[S]) -> S:

@@ -16,6 +16,7 @@ from pcrpls.results.cv import LinearValidation
 from pcrpls.results.linear_state import IntervalCache, LinearState
 from pcrpls.results.page import LinearPage, Page
 from pcrpls.results.state import ByResponse
+from pcrpls.results.stats.collinearity import inflation_table
 from pcrpls.results.stats.intervals import interval_cache, prediction
 from pcrpls.results.stats.jackknife import Jackknife, jackknife_of
 from pcrpls.results.stats.nested import NestedValidation, nested_validation
@@ -174,6 +175,20 @@ class LinearResults(PathResults[L]):
         True
         """
         return prediction(self._state, newdata)
+
+    def vif(self) -> pd.DataFrame:
+        """The variance inflation factor of each term, and its ``df``, were this least squares.
+
+        It describes the design, whatever the method. For a term of several columns it is car's
+        generalised one. It is infinite for the terms that depend on each other exactly.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, pcr
+        >>> pcr("y ~ .", datasets.load("cement"), ncomp=2).vif()["vif"].round(1).tolist()
+        [38.5, 254.4, 46.9, 282.5]
+        """
+        return inflation_table(self._state.collinearity(), self._state.design)
 
     def jackknife(self, units: str = "data") -> Jackknife:
         """Approximate t tests of the slopes, from their spread over the validation's folds.

@@ -30,6 +30,7 @@ from pcrpls.resampling.together import WholeFit
 from pcrpls.resampling.validation import Validation
 from pcrpls.results.criteria import CRITERION_RULES, Criteria, Freedom
 from pcrpls.results.state import ByResponse, Point, Rule, State
+from pcrpls.results.stats.collinearity import Collinearity
 from pcrpls.results.stats.merit import ErrorMoments, Figures
 
 NOT_KEPT = (
@@ -209,6 +210,13 @@ class LinearState(State):
         share = divide_or_zero(self.null_rss - rss, self.null_rss)
         # The fit of the mean alone explains nothing, whatever the rounding of the two sums.
         return np.where(np.abs(share) < 1e-14, 0, share)
+
+    def collinearity(self) -> Collinearity:
+        center = self.scaling.center
+        if self.source.frame is not None:
+            return Collinearity.of_rows(self.usable(self.frame.x), self.sample.weights, center)
+        problem = self.known_problem
+        return Collinearity(problem.x, problem.raw_norms, problem.max_rank)
 
     def shrinkage(self, d: Floats) -> Floats:
         """The share of least squares kept along directions whose singular values are `d`."""

@@ -12,6 +12,7 @@ from importlib.metadata import version
 from pcrpls import __version__
 from pcrpls.errors import PcrplsError
 from pcrpls.plots import html
+from pcrpls.plots.panels import Panels
 from pcrpls.resampling.segments import Scheme
 from pcrpls.results.state import State
 from pcrpls.results.views.kinds import View, by_kind
@@ -39,7 +40,7 @@ def write_report(
 
 
 def _plots(state: State, views: Sequence[View]) -> Iterator[str]:
-    images, omitted = [], []
+    images, grids, omitted = [], [], []
     names = state.responses[:_MOST_RESPONSES]
     for kind, view in by_kind(views).items():
         if not view.reported or view.lack(state):
@@ -51,6 +52,9 @@ def _plots(state: State, views: Sequence[View]) -> Iterator[str]:
             except PcrplsError as error:
                 omitted.append(f"There is no {kind} plot: {error}")
             else:
+                if isinstance(chart, Panels):
+                    grids.append(html.image(chart.figure(), chart.title))
+                    continue
                 small = replace(chart, size=(_WIDTH, 0.88 * chart.size[1]))
                 images.append(html.image(small.figure(), chart.title))
     if len(names) < (count := len(state.responses)):
@@ -59,6 +63,7 @@ def _plots(state: State, views: Sequence[View]) -> Iterator[str]:
         omitted.append("The fit does not hold its training rows, so plots of them are left out.")
     yield '<h2>Plots</h2>\n<div class="plots">'
     yield "".join(images) + "</div>"
+    yield from grids
     yield from (f"<p>{html.text(note)}</p>" for note in dict.fromkeys(omitted))
 
 

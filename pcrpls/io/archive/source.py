@@ -178,7 +178,7 @@ def _names_read(source: Source, table: DataTable) -> list[str]:
     wanted = {*design.predictor_names, *names_in(design.outcome.expression)}
     # A fit from R holds its variables as they were evaluated, under their labels.
     wanted |= {*design.variables, design.outcome.label}
-    for keyword in "weights", "segments", "stratify", "replicates", "y_add":
+    for keyword in "weights", "segments", "stratify", "replicates", "y_add", "groups":
         wanted.add(str(source.call.options.get(keyword)))
     wanted.update(*[table.members(name) for name in wanted & table.block_names])
     wanted -= table.repeated

@@ -2,28 +2,29 @@
 
 from __future__ import annotations
 
+import numbers
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
 
-from pcrpls.arrays import Bools
 from pcrpls.errors import PcrplsError, one_of, quoted
 from pcrpls.formula.design import Design
-from pcrpls.formula.frame import ModelFrame
-from pcrpls.methods.regression.families import FAMILIES, whole
-from pcrpls.methods.regression.glm import (
-    GLMEstimate,
-    estimate,
-    null_deviance,
-)
+from pcrpls.formula.source import Source
+from pcrpls.methods.regression.families import FAMILY_NAMES, family_named
+from pcrpls.methods.regression.glm import GLMEstimate, log_likelihood, null_deviance
 from pcrpls.methods.regression.glm_method import GLMMethod
-from pcrpls.methods.regression.glm_problem import GLMProblem
+from pcrpls.methods.regression.glm_problem import GLMProblem, GLMRows
 from pcrpls.methods.regression.separation import is_separated, may_be_separated
 from pcrpls.models.base import Model, fit_method, model
 from pcrpls.models.options import VALIDATION_PARAMETERS, ValidationOptions
+from pcrpls.models.regression.generalised import check_response
 from pcrpls.models.regression.glm_results import GLMResults
 from pcrpls.models.regression.glm_state import GLMState
+from pcrpls.models.regression.robust import COVARIANCE_PARAMETERS, CovarianceChoice
 from pcrpls.models.request import Request, validated
 from pcrpls.models.training import aliasing, noted
 from pcrpls.results.state import State
@@ -32,13 +33,16 @@ from pcrpls.results.state import State
 _MOST_TERMS_TRIED = 20
 
 
-@model(validation=VALIDATION_PARAMETERS)
+@model(covariance=COVARIANCE_PARAMETERS, validation=VALIDATION_PARAMETERS)
 def glm(
     formula: str,
     data: Any,
     *,
     family: str = "gaussian",
     link: str | None = None,
+    start: ArrayLike | None = None,
+    cov_type: str | None = None,
+    groups: str | None = None,
     **options: Unpack[ValidationOptions],
 ) -> GLMResults:
     """Fit a generalised linear model, as R's `glm` does.
@@ -48,11 +52,15 @@ def glm(
     {data}
     family : str, optional
         "gaussian" (the default), "binomial", "poisson", "Gamma", "inverse.gaussian",
-        "quasibinomial" or "quasipoisson". A binomial response is logical (TRUE is the success), a
-        factor (its first level is the failure), a proportion with the numbers of trials as
-        `weights`, or ``cbind(successes, failures)``.
+        "quasibinomial", "quasipoisson" or "negative.binomial". The last also estimates `theta`,
+        as ``MASS::glm.nb`` does. A binomial response is logical (TRUE is the success), a factor
+        (its first level is the failure), a proportion with the numbers of trials as `weights`,
+        or ``cbind(successes, failures)``.
     link : str, optional
-        R's name for the link, such as "probit" or "log". The default is the family's, as in R.
+        R's name for the link, such as "probit", "cauchit" or "log". The default is the family's.
+    start : array, optional
+        The coefficients to start from, in the order of `params`. A Series is matched by name.
+    {covariance}
     {validation}
 
     Returns
@@ -66,30 +74,26 @@ def glm(
     >>> fit.params.round(2).tolist()
     [-4.3, 71.96, -85.77, 34.16, -47.4]
     """
-    family = one_of("family", family, FAMILIES)
-    links = FAMILIES[family].links
+    family = one_of("family", family, FAMILY_NAMES)
+    links = family_named(family).links
     link = None if link is None else one_of(f"link, for the {family} family,", link, links)
-    request = Request("glm", formula, data, options, family=family, link=link)
-    plan = request.plan()
-    source = request.source(
-        plan, response="binomial" if FAMILIES[family].proportions else "numbers"
+    covariance = CovarianceChoice.of(cov_type, groups, data)
+    own = {"family": family, "link": link, **vars(covariance)}
+    request = Request("glm", formula, data, options, **own)
+    source, rows = _rows(request, family, link or links[0], covariance.columns)
+    design = source.design
+    method = GLMMethod(family, rows.link, design.intercept, _start(start, State(source)))
+    source = replace(
+        source, call=Request("glm", formula, data, options, **own, start=method.start).call
     )
-    assert source.frame is not None
-    _check_response(source.frame, family)
-    problem = GLMMethod(family, link or links[0], source.design.intercept).problem_of(
-        State(source).sample
-    )
-    if not len(problem.x):
-        raise PcrplsError("no row has any successes or failures, so there is nothing to fit.")
-    source = replace(source, counts=replace(source.counts, used=len(problem.x)))
-    found, design = estimate(problem), source.design
+    found, theta = method.estimated(rows)
+    rows = rows.with_theta(theta.value)
     aliased = [design.columns[j] for j in np.flatnonzero(~found.kept[design.intercept :])]
-    notes = tuple(
-        noted(aliasing(aliased), _divergence(problem, found, design), _fractions(problem))
-    )
-    null, likelihood = null_deviance(problem), _log_likelihood(problem, found)
-    state = GLMState(source, family, problem.link, found, null, likelihood, notes=notes)
-    return GLMResults(validated(state, plan))
+    fits = null_deviance(rows), log_likelihood(rows, found), found, *theta
+    state = GLMState(source, family, rows.link, *fits)
+    notes = noted(aliasing(aliased), _divergence(rows, found, design), *_counts(rows, state))
+    state = covariance.applied(replace(state, notes=tuple(notes)), least_squares=False)
+    return GLMResults(validated(state, request.plan()))
 
 
 class GLM(Model):
@@ -106,54 +110,61 @@ class GLM(Model):
     fit = fit_method(glm)
 
 
-def _check_response(frame: ModelFrame, name: str) -> None:
-    family, names, y = FAMILIES[name], frame.design.responses, frame.y
-    if len(names) > 1 + family.proportions:
+def _rows(request: Request, family: str, link: str, reserved: list[str]) -> tuple[Source, GLMRows]:
+    plan, response = request.plan(), "binomial" if family_named(family).proportions else "numbers"
+    source = request.source(plan, reserved, response=response)
+    state = State(source)
+    frame, design = state.frame, source.design
+    check_response(family, design.responses, frame.y, frame.weights, frame.index)
+    problem = GLMMethod(family, link, design.intercept).problem_of(state.sample)
+    if not len(problem.x):
+        raise PcrplsError("no row has any successes or failures, so there is nothing to fit.")
+    return replace(source, counts=replace(source.counts, used=len(problem.x))), problem
+
+
+def _start(given: Any, state: State) -> tuple[float, ...] | None:
+    """In a Series, such as another fit's `params`, an aliased or absent coefficient starts at 0."""
+    if given is None:
+        return None
+    names = state.param_names
+    if isinstance(given, pd.Series) and given.index.inferred_type == "string":
+        if len(unknown := given.index.difference(names)):
+            raise PcrplsError(f"start names {quoted(unknown)}, which the model does not have.")
+        given = pd.Series([given.get(name, 0) for name in names]).fillna(0)
+    values = np.atleast_1d(np.array(given, object))
+    if values.shape != (len(names),) or not all(
+        isinstance(value, numbers.Real) and np.isfinite(float(value)) for value in values
+    ):
         raise PcrplsError(
-            f"glm takes one response, not {quoted(names)}. Only the binomial families take two "
-            "columns, as cbind(successes, failures)."
+            f"start must hold {len(names)} finite numbers, one for each of {quoted(names)}."
         )
-    wrong: Bools
-    if family.proportions and len(names) == 1:
-        wrong = (y < 0) | (y > 1)
-        need = "a response from 0 to 1, a factor, or cbind(successes, failures)"
-    elif family.counts:
-        wrong, need = y < 0, "counts of 0 or more"
-    else:
-        wrong, need = y <= family.bounds[0], "a positive response"
-    if frame.weights is not None:
-        wrong &= frame.weights[:, None] > 0
-    if wrong.any():
-        row, column = np.argwhere(wrong)[0]
-        raise PcrplsError(
-            f"the {name} family needs {need}, but {names[column]!r} is {y[row, column]:g} "
-            f"in row {frame.index[row]}."
-        )
+    return tuple(map(float, values))
 
 
-def _log_likelihood(problem: GLMProblem, found: GLMEstimate) -> float:
-    likelihood = FAMILIES[problem.family].log_likelihood
-    if likelihood is None:
-        return np.nan
-    mu = problem.mean(found.centred(problem.x) @ found.coef + problem.offset)
-    with np.errstate(all="ignore"):
-        return likelihood(problem.response, mu, found.deviance)
-
-
-def _divergence(problem: GLMProblem, found: GLMEstimate, design: Design) -> str:
-    if may_be_separated(found) and is_separated(problem):
-        terms = _separating_terms(problem, design)
-        cause = f"from {quoted(terms)}" if terms else "since it never varies"
-        return (
-            f"Separation: in some rows the response is predicted perfectly {cause}. No finite "
-            "estimate exists, so the coefficients involved and their standard errors mean nothing. "
-            "Merge levels, or drop or simplify the term."
-        )
+def _divergence(rows: GLMRows, found: GLMEstimate, design: Design) -> str:
+    advice = (
+        "so the coefficients involved and their standard errors mean nothing. Merge levels, or "
+        "drop or simplify the term."
+    )
+    if may_be_separated(found):
+        if not isinstance(rows, GLMProblem):
+            if found.converged and not found.at_boundary:
+                return (
+                    "Separation is likely: some fitted means were still moving towards a limit "
+                    f"when the deviance settled. Then no finite estimate exists, {advice}"
+                )
+        elif is_separated(rows):
+            terms = _separating_terms(rows, design)
+            cause = f"from {quoted(terms)}" if terms else "since it never varies"
+            return (
+                f"Separation: in some rows the response is predicted perfectly {cause}. No finite "
+                f"estimate exists, {advice}"
+            )
     if not found.converged:
         return f"The fit did not converge in {found.steps} iterations. Try another link."
     if found.at_boundary:
         return (
-            f"The fit stopped at the edge of what the {problem.link} link allows, where its "
+            f"The fit stopped at the edge of what the {rows.link} link allows, where its "
             "standard errors are not valid. Try another link."
         )
     return ""
@@ -168,15 +179,17 @@ def _separating_terms(problem: GLMProblem, design: Design) -> list[str]:
     return [label for label, columns in terms.items() if needed[columns].any()]
 
 
-def _fractions(problem: GLMProblem) -> str:
-    family, r = FAMILIES[problem.family], problem.response
-    if not family.counts or family.free_dispersion:
-        return ""
-    if family.proportions and not whole(r.trials * r.y, 1e-3).all():
-        return (
+def _counts(rows: GLMRows, state: GLMState) -> Iterator[str]:
+    """What is doubtful about a response that counts something."""
+    if state.has_theta and np.isinf(state.theta):
+        yield "The counts vary no more than Poisson's, so theta is infinite: a Poisson fit."
+    if not rows.totals.fractions or state.family.free_dispersion:
+        return
+    if state.family.proportions:
+        yield (
             "Some numbers of successes are not whole. Give the numbers of trials as weights, or "
             'use family="quasibinomial".'
         )
-    if not family.proportions and not whole(r.y).all():
-        return 'Some counts are not whole, so there is no AIC. Consider family="quasipoisson".'
-    return ""
+    else:
+        no_aic = ", so there is no AIC" * bool(np.isnan(state.log_likelihood))
+        yield f'Some counts are not whole{no_aic}. Consider family="quasipoisson".'

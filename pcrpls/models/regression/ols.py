@@ -12,17 +12,26 @@ from pcrpls.models.base import Model, fit_method, model
 from pcrpls.models.options import FIT_PARAMETERS, Options
 from pcrpls.models.regression.ols_results import OLSResults
 from pcrpls.models.regression.ols_state import OLSState
+from pcrpls.models.regression.robust import COVARIANCE_PARAMETERS, CovarianceChoice
 from pcrpls.models.request import Request
 from pcrpls.models.training import aliasing, constant_responses, noted
 
 
-@model(fit=FIT_PARAMETERS)
-def ols(formula: str, data: Any, **options: Unpack[Options]) -> OLSResults:
+@model(covariance=COVARIANCE_PARAMETERS, fit=FIT_PARAMETERS)
+def ols(
+    formula: str,
+    data: Any,
+    *,
+    cov_type: str | None = None,
+    groups: str | None = None,
+    **options: Unpack[Options],
+) -> OLSResults:
     """Fit by least squares, as R's `lm` does.
 
     Parameters
     ----------
     {data}
+    {covariance}
     {fit}
 
     Returns
@@ -35,14 +44,16 @@ def ols(formula: str, data: Any, **options: Unpack[Options]) -> OLSResults:
     >>> ols("y ~ x1 + x2", datasets.load("cement")).params.round(3).to_dict()
     {'(Intercept)': 52.577, 'x1': 1.468, 'x2': 0.662}
     """
-    request = Request("ols", formula, data, options)
-    training = request.training(request.plan(), needs_predictors=False).unscaled_if_uncentred()
+    covariance = CovarianceChoice.of(cov_type, groups, data)
+    request = Request("ols", formula, data, options, **vars(covariance))
+    training = request.training(request.plan(), needs_predictors=False, reserved=covariance.columns)
+    training = training.unscaled_if_uncentred()
     columns = training.source.design.columns
     state = training.fit(OLSState, OLSSolver(len(columns)))
     exact = "The fit has no residual degrees of freedom, so it has no standard errors."
     aliased = aliasing([columns[j] for j in np.flatnonzero(~state.path.kept)])
     notes = noted(aliased, constant_responses(training) or exact * (state.test_df == 0))
-    return OLSResults(replace(state, notes=tuple(notes)))
+    return OLSResults(covariance.applied(replace(state, notes=tuple(notes)), least_squares=True))
 
 
 lm = ols

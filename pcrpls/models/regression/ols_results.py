@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
+from pcrpls.arrays import Floats
+from pcrpls.data.table import as_table
+from pcrpls.formula.rows import check_weights, row_weights
+from pcrpls.models.regression import r_code, statsmodels_fits
 from pcrpls.models.regression.ols_state import OLSState
-from pcrpls.rcode.script import Script, no_call, r_call
-from pcrpls.results.base import InferenceResults
+from pcrpls.models.regression.results import RegressionResults
+from pcrpls.models.regression.robust import covariance_facts
 from pcrpls.results.linear import LinearResults
 from pcrpls.results.linear_state import IntervalCache
 from pcrpls.results.page import LinearPage
@@ -28,6 +33,7 @@ class OLSPage(LinearPage[OLSState]):
     def facts(self) -> list[tuple[str, Cell]]:
         facts = [
             *self.data_facts(),
+            *covariance_facts(self.state),
             ("Df model", int(self.state.df_model)),
             ("Df residuals", int(self.state.test_df)),
         ]
@@ -69,16 +75,11 @@ class OLSPage(LinearPage[OLSState]):
         return [(label, float(np.atleast_1d(value)[response])) for label, value in values.items()]
 
 
-def _lm(state: OLSState, script: Script) -> str:
-    if state.scaling.center != state.design.intercept:
-        raise no_call("least squares whose center= disagrees with its formula")
-    return script.text([], r_call("lm", script.formula, named=script.rows()))
-
-
-class OLSResults(LinearResults[OLSState], InferenceResults[OLSState]):
+class OLSResults(RegressionResults[OLSState], LinearResults[OLSState]):
     """The result of `ols`. As in R, an aliased column has NaN for its coefficient."""
 
-    _page, _r_writer = OLSPage, _lm
+    _page, _r_writer = OLSPage, r_code.lm
+    _to_statsmodels = statsmodels_fits.least_squares
 
     @staticmethod
     def _views() -> Sequence[View]:
@@ -98,7 +99,7 @@ class OLSResults(LinearResults[OLSState], InferenceResults[OLSState]):
 
     @property
     def fvalue(self) -> ByResponse:
-        """The F statistic for all slopes being zero."""
+        """The F statistic for all slopes being zero. With `cov_type`, it is Wald's."""
         return self._state.per_response(self._state.f)
 
     @property
@@ -131,13 +132,16 @@ class OLSResults(LinearResults[OLSState], InferenceResults[OLSState]):
         )
         return pd.Series(*self._state.padded(values), name="leverage")
 
-    def get_prediction(self, newdata: Any = None) -> Prediction:
-        """Predictions with exact intervals for the mean, and for a new row of weight 1.
+    def get_prediction(self, newdata: Any = None, *, weights: Any = None) -> Prediction:
+        """Predictions with exact intervals for the mean, and for a new row.
 
         Parameters
         ----------
         newdata : DataFrame or dict, optional
             A table with the formula's predictors. By default, the training rows.
+        weights : float, str or array, optional
+            The weights of those rows, on the scale of the fit's: one number, a column's name, an
+            expression, or a number for each row. By default, 1.
 
         Examples
         --------
@@ -147,8 +151,27 @@ class OLSResults(LinearResults[OLSState], InferenceResults[OLSState]):
             mean  mean_se  mean_ci_lower  mean_ci_upper  obs_ci_lower  obs_ci_upper
         0  117.4      1.1          115.3          119.4          39.1         195.6
         """
-        return self._state.prediction(newdata)
+        return self._state.prediction(newdata, _new_weights(self._state, newdata, weights))
 
     def _retained(self) -> IntervalCache:
         """The exact intervals need nothing of the rows."""
         return interval_cache(self._state, [])
+
+
+def _new_weights(state: OLSState, newdata: Any, given: Any) -> Floats | None:
+    """A weight for each row that is predicted."""
+    if given is None:
+        return None
+    table = state.frame.table if newdata is None else as_table(newdata)
+    if newdata is None and np.ndim(given) == 1 and len(given) == len(state.frame.y):
+        table = table.take(state.frame.positions)
+    weights = row_weights(
+        np.full(len(table), given) if isinstance(given, Real) else given, table, {}
+    )
+    assert weights is not None
+    check_weights(weights, given, table.index)
+    if newdata is not None:
+        return weights
+    return state.padded(weights[state.frame.positions] if table is state.frame.table else weights)[
+        0
+    ]

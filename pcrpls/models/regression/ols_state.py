@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, Self
 
@@ -10,15 +11,20 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from pcrpls.arrays import Floats
+from pcrpls.arrays import Bools, Floats
 from pcrpls.errors import PcrplsError, warn
+from pcrpls.methods.regression.influence import Influence
 from pcrpls.methods.regression.ols import LeastSquares
+from pcrpls.models.regression.hypotheses import wald
+from pcrpls.models.regression.state import RegressionState
 from pcrpls.results.linear_state import LinearState
-from pcrpls.results.stats.inference import InferenceState, ratio
+from pcrpls.results.stats.collinearity import Collinearity
+from pcrpls.results.stats.inference import ratio
 from pcrpls.results.stats.prediction import Prediction
 
 
-class OLSState(LinearState, InferenceState):
+@dataclass(frozen=True, eq=False)
+class OLSState(LinearState, RegressionState):
     """One fit, with the QR decomposition that gives its exact inference."""
 
     title = "Least squares regression"
@@ -55,33 +61,59 @@ class OLSState(LinearState, InferenceState):
         return self.rss_here / (self.test_df or np.nan)
 
     @property
-    def aliased(self) -> Any:
-        return np.concatenate([np.zeros(int(self.has_intercept), bool), ~self.path.kept])
+    def kept(self) -> Bools:
+        return np.concatenate([np.ones(int(self.has_intercept), bool), self.path.kept])
 
     def with_intercept(self, path: Any) -> Floats:
-        return np.where(self.aliased[:, None], np.nan, super().with_intercept(path))
+        return np.where(self.kept[:, None], super().with_intercept(path), np.nan)
 
     @property
-    def covariance_root(self) -> Floats:
-        """A matrix whose product with its transpose is (X'X)^-1, the intercept included."""
-        root = self.path.root
-        if self.has_intercept:
-            intercept = np.append(-self.path.x_mean @ root, self.nobs**-0.5)
-            root = np.vstack([intercept, np.pad(root, [(0, 0), (0, 1)])])
+    def x_mean(self) -> Floats:
+        return self.path.x_mean
+
+    @property
+    def centred_coef(self) -> Floats:
+        return np.concatenate(
+            [self.path.y_mean[: int(self.has_intercept)], self.path.coef[0, :, 0]]
+        )
+
+    @property
+    def unscaled_root(self) -> Floats:
+        """Like the `dispersion`, it takes the weights at mean 1."""
+        first = int(self.has_intercept)
+        root = np.pad(self.path.root, [(first, 0), (first, 0)])
+        root[:first, :first] = self.nobs**-0.5
         return root
-
-    @property
-    def unscaled_covariance(self) -> Floats:
-        root = self.covariance_root
-        return np.where(self.aliased | self.aliased[:, None], np.nan, root @ root.T)
-
-    @property
-    def unscaled_variances(self) -> Floats:
-        return np.where(self.aliased, np.nan, (self.covariance_root**2).sum(axis=1))
 
     @property
     def dispersion(self) -> Floats:
         return self.path.residual_products / (self.test_df or np.nan)
+
+    @property
+    def prior_weights(self) -> Floats:
+        return self.sample.weights
+
+    @property
+    def working(self) -> tuple[Floats, Floats]:
+        used = self.used
+        return np.sqrt(self.sample.unit_weights[used]), (self.frame.y - self.fitted)[used, 0]
+
+    def influence(self) -> Influence:
+        root_w, residuals = self.working
+        weighted = root_w[:, None] * self.centred(self.frame.x[self.used])
+        return Influence.of(
+            weighted, self.unscaled_root, root_w * residuals, float(self.variance[0])
+        )
+
+    def collinearity(self) -> Collinearity:
+        return (RegressionState if self.kept.all() else LinearState).collinearity(self)
+
+    def condition_number(self) -> float:
+        return (
+            self.collinearity().condition_number
+            if self.has_intercept
+            else super().condition_number()
+        )
 
     @property
     def test_df(self) -> float:
@@ -105,21 +137,30 @@ class OLSState(LinearState, InferenceState):
     def anova(self, others: Sequence[Self]) -> pd.DataFrame:
         if len(self.responses) > 1:
             raise PcrplsError("anova tests one response at a time. Fit each of them alone.")
+        max([self, *others], key=lambda fit: bool(fit.robust)).warn_if_robust()
         return _nested_anova([self, *others]) if others else _sequential_anova(self)
 
     @property
     def f(self) -> Floats:
+        if self.robust:
+            slopes = np.flatnonzero(self.kept)[int(self.has_intercept) :]
+            return np.array([wald(self.centred_coef[slopes], self.robust.root[slopes])])
         return ratio(ratio(self.regression_ss, self.df_model), self.variance)
 
     def criterion(self, penalty: float) -> Floats:
         return -2 * self.log_likelihood + penalty * (self.nobs - self.test_df + 1)
 
-    def prediction(self, newdata: Any) -> Prediction:
+    def prediction(self, newdata: Any, weights: Floats | None = None) -> Prediction:
+        """A new row has the weight 1, unless its `weights` are given."""
         x, mean, index = self.rows_to_predict(newdata)
+        se = np.sqrt(np.outer(self.unscaled_mean_variance(x), self.variance))
+        if self.robust:
+            se = np.linalg.norm(self.centred(x) @ self.robust.root, axis=1, keepdims=True)
+        noise = self.variance * self.source.mean_weight
         return Prediction(
             mean,
-            np.sqrt(np.outer(self.unscaled_mean_variance(x), self.variance)),
-            noise_variance=self.variance * self.source.mean_weight,
+            se,
+            noise_variance=noise if weights is None else ratio(noise, weights[:, None]),
             df=self.test_df,
             index=index,
             responses=self.responses,

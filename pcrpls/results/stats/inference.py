@@ -39,8 +39,13 @@ class InferenceState(State, ABC):
 
     @property
     @abstractmethod
-    def unscaled_covariance(self) -> Floats:
-        """The covariance (params, params) at a dispersion of 1."""
+    def covariance(self) -> Floats:
+        """That of the coefficients, with one response after another."""
+
+    @property
+    @abstractmethod
+    def standard_errors(self) -> Floats:
+        """Those of the `estimates`, in their shape."""
 
     @property
     @abstractmethod
@@ -51,14 +56,6 @@ class InferenceState(State, ABC):
     @abstractmethod
     def test_df(self) -> float:
         """The degrees of freedom of the t tests, or infinity for z tests."""
-
-    @property
-    def unscaled_variances(self) -> Floats:
-        return self.unscaled_covariance.diagonal()
-
-    @property
-    def standard_errors(self) -> Floats:
-        return np.sqrt(np.outer(self.unscaled_variances, self.dispersion.diagonal()))
 
     @property
     def t(self) -> Floats:

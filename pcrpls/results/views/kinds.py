@@ -13,6 +13,7 @@ from pcrpls.results.state import State
 
 if TYPE_CHECKING:
     from pcrpls.plots.chart import Chart
+    from pcrpls.plots.panels import Panels
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ VALIDATION = Need(
 PATH = Need(lambda state: state.has_path, "a method with a tuning parameter")
 POINTS = Need(lambda state: len(state.index) > 1, "a path of several points. Fit again with more")
 SLOPES = Need(lambda state: state.design.columns, "a predictor")
+ONE_RESPONSE = Need(lambda state: len(state.responses) == 1, "one response. Fit each of them alone")
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,7 @@ class View:
     """
 
     kind: str
-    chart: Callable[..., Chart]
+    chart: Callable[..., Chart | Panels]
     needs: tuple[Need, ...] = ()
     aliases: str = ""
     by_response: bool = False
@@ -72,7 +74,9 @@ class View:
             return False
 
 
-def view(kind: str, *needs: Need, **settings: Any) -> Callable[[Callable[..., Chart]], View]:
+def view(
+    kind: str, *needs: Need, **settings: Any
+) -> Callable[[Callable[..., Chart | Panels]], View]:
     """Make the function below a kind of plot."""
     return lambda chart: View(kind, chart, needs, **settings)
 
@@ -92,7 +96,7 @@ def _folded(name: str) -> str:
 
 def chart_of(
     state: State, listed: Sequence[View], kind: object, options: Mapping[str, Any]
-) -> Chart:
+) -> Chart | Panels:
     options = {"color" if name == "colour" else name: value for name, value in options.items()}
     view = _view(state, listed, kind, options.get("newdata") is not None)
     for name in options.keys() - view.options:

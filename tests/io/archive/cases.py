@@ -83,6 +83,10 @@ CASES = {
     "spline-searched": lambda: spline("wage ~ age", wage(), nknots=6),
     "loess": lambda: loess("wage ~ age", wage(), span=[0.9, 0.6], segments=3),
     "loess-symmetric": lambda: loess("wage ~ age", wage(), family="symmetric"),
+    "ols-clusters": lambda: ols("wage ~ age", wage(), cov_type="cluster", groups="education"),
+    "glm-negative-binomial": lambda: glm(
+        "round(wage) ~ age", wage(), family="negative.binomial", cov_type="HC1"
+    ),
     "glm": lambda: glm("I(wage > 100) ~ ns(age, 3) + jobclass", wage(), family="binomial"),
 }
 
