@@ -12,8 +12,7 @@ import pandas as pd
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError
-from pcrpls.formula.design import Design, check_finite
-from pcrpls.formula.learn import are_all
+from pcrpls.formula.design import Design
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.reduction import Triangular, triangular_factor
 from pcrpls.linalg.sample import Sample, Scaling
@@ -113,12 +112,8 @@ class PartitionedFolds:
 
 
 def _responses(design: Design, kept: Kept) -> Floats:
-    """The responses, less any offset. The response is the first of the variables."""
-    if design.outcome is None:
-        return np.zeros((len(kept.rows), 0))
-    y = design.response_matrix(next(iter(kept.values.values())))
-    check_finite(y, design.responses, kept.scope.table.index[kept.rows])
-    offset = design.offset(kept.values)
+    """The responses, less any offset."""
+    y, offset = kept.response(design), design.offset(kept.values)
     return y if offset is None else y - offset[:, None]
 
 
@@ -135,13 +130,8 @@ def _reduced(
     design: Design, selection: Selection, deal: Dealer, part: pd.DataFrame, number: int
 ) -> Totals:
     kept = selection.of(part)
-    values = {label: v.conformed(kept.values[label]) for label, v in design.variables.items()}
-    x = design.matrix(values, kept.scope, None if are_all(kept.rows, len(part)) else kept.rows)
-    check_finite(x, design.columns, part.index[kept.rows])
-    sample, folds = (
-        Sample(x, _responses(design, kept), kept.weights),
-        _rows_by_fold(deal, kept, number),
-    )
+    sample = Sample(kept.matrix(design), _responses(design, kept), kept.weights)
+    folds = _rows_by_fold(deal, kept, number)
     return Totals(
         {label: triangular_factor(sample.take(rows)) for label, rows in folds.items()},
         np.array([len(part), kept.selected, len(kept.rows)]),

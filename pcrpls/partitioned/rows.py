@@ -13,7 +13,9 @@ from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.data.values import Value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.build import missing_in_columns
+from pcrpls.formula.design import Design, check_finite
 from pcrpls.formula.functions.arguments import numbers
+from pcrpls.formula.learn import are_all
 from pcrpls.formula.rows import check_weights
 from pcrpls.formula.scope import Scope
 from pcrpls.formula.syntax import Node
@@ -28,6 +30,22 @@ class Kept(NamedTuple):
     rows: Ints
     weights: Floats
     values: dict[str, Value]
+
+    def matrix(self, design: Design) -> Floats:
+        """The design's columns."""
+        table = self.scope.table
+        values = {label: v.conformed(self.values[label]) for label, v in design.variables.items()}
+        x = design.matrix(values, self.scope, None if are_all(self.rows, len(table)) else self.rows)
+        check_finite(x, design.columns, table.index[self.rows])
+        return x
+
+    def response(self, design: Design) -> Floats:
+        """The response, which is the first of the variables."""
+        if design.outcome is None:
+            return np.zeros((len(self.rows), 0))
+        y = design.response_matrix(next(iter(self.values.values())))
+        check_finite(y, design.responses, self.scope.table.index[self.rows])
+        return y
 
 
 @dataclass(frozen=True)

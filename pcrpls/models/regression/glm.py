@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from pcrpls.data.table import is_partitioned
 from pcrpls.errors import PcrplsError, one_of, quoted
 from pcrpls.formula.design import Design
 from pcrpls.formula.source import Source
@@ -24,6 +25,7 @@ from pcrpls.models.options import VALIDATION_PARAMETERS, ValidationOptions
 from pcrpls.models.regression.generalised import check_response
 from pcrpls.models.regression.glm_results import GLMResults
 from pcrpls.models.regression.glm_state import GLMState
+from pcrpls.models.regression.partitioned import partitioned_rows
 from pcrpls.models.regression.robust import COVARIANCE_PARAMETERS, CovarianceChoice
 from pcrpls.models.request import Request, validated
 from pcrpls.models.training import aliasing, noted
@@ -112,6 +114,13 @@ class GLM(Model):
 
 def _rows(request: Request, family: str, link: str, reserved: list[str]) -> tuple[Source, GLMRows]:
     plan, response = request.plan(), "binomial" if family_named(family).proportions else "numbers"
+    if is_partitioned(request.data):
+        if plan is not None:
+            raise PcrplsError(
+                "the validation of a glm needs all the rows at once, which partitioned data rules "
+                "out. Use data.compute(), or leave validation out."
+            )
+        return partitioned_rows(request, family, link, response)
     source = request.source(plan, reserved, response=response)
     state = State(source)
     frame, design = state.frame, source.design
