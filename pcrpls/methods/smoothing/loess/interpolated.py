@@ -16,7 +16,7 @@ import scipy
 
 from pcrpls.arrays import Floats, Ints, divide_or_zero
 from pcrpls.linalg.bspline import intervals
-from pcrpls.methods.smoothing.loess.local import Block, Neighbourhoods
+from pcrpls.methods.smoothing.loess.local import Block, Neighbourhoods, inner_products
 from pcrpls.methods.smoothing.loess.surface import Analysis, LocalSmoother, Surface
 
 if TYPE_CHECKING:
@@ -161,11 +161,12 @@ class InterpolatingSmoother(LocalSmoother):
         """The rows of H' for some vertices, over the points of the cells that touch them."""
         (cell, basis), first, stop = self._basis, rows.start // 2, rows.stop // 2
         points = slice(*np.searchsorted(cell, [first - 1, stop]).tolist())
-        count = points.stop - points.start
-        values = np.zeros((2 * (stop - first + 2), count))
-        for k in range(4):
-            values[2 * (cell[points] - first + 1) + k, np.arange(count)] = basis[k, points]
-        return Block(rows, points, values[2:-2].copy())
+        values = np.zeros((rows.stop - rows.start, points.stop - points.start))
+        for k, vertex in enumerate(range(first, stop)):
+            start, middle, end = np.searchsorted(cell[points], [vertex - 1, vertex, vertex + 1])
+            values[2 * k : 2 * k + 2, start:middle] = basis[2:, points][:, start:middle]
+            values[2 * k : 2 * k + 2, middle:end] = basis[:2, points][:, middle:end]
+        return Block(rows, points, values)
 
 
 def _evaluate(cell: Ints, basis: Floats, coef: Floats) -> Floats:
@@ -183,12 +184,12 @@ def _shared(a: Block, b: Block) -> tuple[slice, Floats, Floats]:
 def _products(left: list[Block], right: list[Block], weights: Floats | None = None) -> csr_array:
     """A diag(weights) B', for two matrices whose blocks move rightwards as they go down."""
     starts, stops = np.array([(b.columns.start, b.columns.stop) for b in right]).T
-    strips = []
+    strips, weights = [], None if weights is None or (weights == 1).all() else weights
     for a in left:
         near = right[stops.searchsorted(a.columns.start) : starts.searchsorted(a.columns.stop) + 1]
         weighted = a if weights is None else a._replace(values=a.values * weights[a.columns])
         pairs = (_shared(weighted, b) for b in near)
-        strip = np.hstack([np.vecdot(x[:, None], y) for _, x, y in pairs])
+        strip = np.hstack([inner_products(x, y) for _, x, y in pairs])
         strips.append(Block(a.rows, slice(near[0].rows.start, near[-1].rows.stop), strip))
     return _sparse(strips, right[-1].rows.stop)
 

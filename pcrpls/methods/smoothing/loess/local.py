@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pcrpls.arrays import Floats, divide_or_zero
+from pcrpls.arrays import Floats, divide_or_zero, row_blocks
 from pcrpls.errors import PcrplsError
 
 # Temporaries of about this many numbers stay in the cache.
@@ -106,47 +106,54 @@ class Neighbourhoods:
 
     def _solve(self, offsets: Floats, weights: Floats, each: int) -> Floats:
         """From the points' offsets (t, p, points) to the kernels (t, each, points)."""
-        if offsets.shape[1] == 1:
+        targets, p, points = offsets.shape
+        if p == 1:
             distance = np.abs(offsets[:, 0])
         else:
             distance = np.sqrt(np.einsum("tpn,tpn->tn", offsets, offsets))
-        if distance.shape[1] == self.size:
+        if points == self.size:
             radius = distance.max(axis=1) * np.sqrt(max(self.span, 1))
         else:
             radius = np.partition(distance, self.size - 1, axis=1)[:, self.size - 1]
-        unit = divide_or_zero(1, radius)[:, None]
-        distance *= unit
-        offsets *= unit[:, None]
-        closeness = 1 - distance * distance * distance
-        # A point that ties with the farthest has no weight, even if rounding has moved it inside.
-        closeness *= closeness > 1e-13
-        closeness[radius == 0] = 0
-        root = closeness * np.sqrt(closeness * weights)
-        design = self._monomials(offsets, root)
-        kernels = np.zeros((len(design), each, design.shape[2]))
+        unit, parts = divide_or_zero(1, radius)[:, None], list(row_blocks(points, 1, _CELLS))
+        design = np.empty((targets, self.coefficients, points))
+        for part in parts:
+            d = distance[:, part] * unit
+            closeness = 1 - d * d * d
+            # A point that ties with the farthest has no weight, even if rounding moved it inside.
+            closeness *= closeness > 1e-13
+            design[:, 0, part] = closeness * np.sqrt(closeness * weights[part])
+            self._fill_monomials(design[:, :, part], offsets[:, :, part] * unit[:, None])
+        design[radius == 0] = 0
         # A local constant has no slope.
-        wanted = min(each, design.shape[1])
-        np.matmul(_inverse_rows(design, wanted), design, out=kernels[:, :wanted])
-        kernels *= root[:, None]
-        kernels[:, 1:] *= unit[:, None]
+        wanted = min(each, self.coefficients)
+        inverse, kernels = _inverse_rows(design, wanted), np.zeros((targets, each, points))
+        inverse[:, 1:] *= unit[:, None]
+        for part in parts:
+            np.multiply(
+                inverse @ design[:, :, part], design[:, :1, part], kernels[:, :wanted, part]
+            )
         return kernels
 
-    def _monomials(self, offsets: Floats, root: Floats) -> Floats:
-        """The weighted design (t, coefficients, points): 1, the offsets, and their products."""
-        targets, p, points = offsets.shape
-        design = np.empty((targets, self.coefficients, points))
-        design[:, 0] = root
+    def _fill_monomials(self, design: Floats, offsets: Floats) -> None:
+        """After the roots of the weights, put those times the offsets and their products."""
+        p = offsets.shape[1]
         if self.degree > 0:
-            np.multiply(offsets, root[:, None], out=design[:, 1 : 1 + p])
+            np.multiply(offsets, design[:, :1], out=design[:, 1 : 1 + p])
         if self.degree > 1:
             for k, (i, j) in enumerate(combinations_with_replacement(range(p), 2), 1 + p):
                 np.multiply(design[:, 1 + i], offsets[:, j], out=design[:, k])
-        return design
+
+
+def inner_products(left: Floats, right: Floats) -> Floats:
+    """Those of each row of `left` with each of `right`. For a few long rows, this beats `@`."""
+    parts = row_blocks(max(left.shape[-1], 1), 1, _CELLS)
+    return np.asarray(sum(np.vecdot(left[..., None, p], right[..., None, :, p]) for p in parts))
 
 
 def _inverse_rows(design: Floats, count: int) -> Floats:
     """The first rows of each inverse cross-product. NaN for a coefficient that is not estimable."""
-    products = np.vecdot(design[:, :, None], design[:, None])
+    products = inner_products(design, design)
     scale = divide_or_zero(1, np.sqrt(np.diagonal(products, axis1=1, axis2=2)))
     values, vectors = np.linalg.eigh(products * scale[:, None] * scale[:, :, None])
     hard = values[:, 0] <= _WELL_CONDITIONED * values[:, -1]
