@@ -11,6 +11,8 @@ from pcrpls.errors import PcrplsError, one_of, whole_number
 _STATE_WORDS = 624
 # So many candidates stay in the cache, and few of them lie near a bound that is far larger.
 _AT_ONCE = 2**13
+# A loop over so few numbers is as quick as the array operations that would replace it.
+_FEW = 128
 
 
 class RRandom:
@@ -129,6 +131,12 @@ class RRandom:
 
 def _below_falling(candidates: Ints, bound: int) -> Ints:
     """The candidates that are below a bound which falls by 1 with each that is."""
+    if len(candidates) < _FEW:
+        below: list[int] = []
+        for candidate in candidates.tolist():
+            if candidate < bound - len(below):
+                below.append(candidate)
+        return np.array(below, int)
     kept = candidates <= bound - len(candidates)
     # Only those near the bound depend on how many came before.
     near = np.flatnonzero(~kept & (candidates < bound))
@@ -141,19 +149,25 @@ def _below_falling(candidates: Ints, bound: int) -> Ints:
 
 def _drawn_from_pool(n: int, places: Ints) -> Ints:
     """The items at these places of a pool of n, whose last item fills each place that is drawn."""
-    turns, bits = np.arange(len(places)), len(places).bit_length()
-    by_place = np.sort(places << bits | turns)
-    place, turn = by_place >> bits, by_place & (2**bits - 1)
-    again = place[1:] == place[:-1]
-    # Turn t moves what is at place n - 1 - t. That is the item of this number, unless the place
-    # was drawn before: then it is what the latest such turn moved there.
-    filled = np.flatnonzero(np.append(~again, True) & (place >= n - len(places)))
-    source, pending = turns, n - 1 - place[filled]
-    source[pending] = turn[filled]
-    while len(pending := pending[source[source[pending]] != source[pending]]):
-        source[pending] = source[source[pending]]
-    items, repeats = places.copy(), np.flatnonzero(again)
-    items[turn[repeats + 1]] = n - 1 - source[turn[repeats]]
+    pool, items, start = np.arange(n), np.empty_like(places), 0
+    while start < len(places):
+        # In a run that is short beside the pool, few draws bear on each other.
+        left = n - start
+        run = slice(start, start + max(left // 64, _FEW))
+        drawn, found = places[run], items[run]
+        found[:], last = pool[drawn], pool[left - len(drawn) : left][::-1].copy()
+        pool[drawn] = last
+        # Those that share a place, or draw one of the last items, or move one so drawn, go in turn.
+        pool[drawn[pool[drawn] != last]] = -1
+        among_last = drawn >= left - len(drawn)
+        in_turn = among_last | (pool[drawn] < 0)
+        in_turn[left - 1 - drawn[among_last]] = True
+        turns = np.flatnonzero(in_turn)
+        pool[drawn[turns]] = found[turns]
+        held, taken = pool.data, found.data
+        for turn, place in zip(turns.tolist(), drawn[turns].tolist(), strict=True):
+            taken[turn], held[place] = held[place], held[left - 1 - turn]
+        start = run.stop
     return items
 
 
