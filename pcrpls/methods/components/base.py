@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -24,11 +25,11 @@ def component_slopes(components: Components, multiplier: Floats, ncomp: int) -> 
     """
     directions = components.projection.T * multiplier
     slopes = np.zeros((ncomp + 1, len(multiplier), len(components.y_loadings)))
+    steps = slopes[1 : len(components) + 1]
+    np.multiply(directions[:, :, None], components.y_loadings.T[:, None], out=steps)
     # The scores are orthogonal, so a new component leaves the earlier coefficients as they are.
-    for m, direction in enumerate(directions):
-        np.multiply(direction[:, None], components.y_loadings[:, m], out=slopes[m + 1])
-        slopes[m + 1] += slopes[m]
-    slopes[len(directions) + 1 :] = slopes[len(directions)]
+    for earlier, later in pairwise(slopes):
+        later += earlier
     return slopes
 
 

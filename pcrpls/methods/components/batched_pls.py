@@ -15,6 +15,8 @@ from pcrpls.progress import with_progress
 
 # Up to this order, a whole eigenproblem takes no longer than iterating for its first vector.
 DENSE_ORDER = 128
+# Up to this order, cross-products take less time than the thirty passes of an iteration.
+_MULTIPLIED_ORDER = 512
 
 
 def dominant_directions(covariances: Floats) -> Floats:
@@ -33,15 +35,20 @@ def dominant_directions(covariances: Floats) -> Floats:
 
 def _dominant_mix(covariances: Floats) -> Floats:
     """The first left singular vectors (fits, 1, responses), from the smaller eigenproblem."""
-    responses, columns = covariances.shape[1:]
-    if min(responses, columns) > DENSE_ORDER:
-        mix, sure = leading_axes(Matrices(covariances.mT), 1)
+    if covariances.shape[1] <= covariances.shape[2]:
+        return _first_axis(covariances.mT)
+    return _first_axis(covariances) @ covariances.mT
+
+
+def _first_axis(tall: Floats) -> Floats:
+    """The first right singular vectors (fits, 1, order) of matrices (fits, rows, order)."""
+    order = tall.shape[2]
+    products = tall.mT @ tall if order <= _MULTIPLIED_ORDER else None
+    if order > DENSE_ORDER:
+        axis, sure = leading_axes(Matrices(tall if products is None else products), 1)
         if sure.all():
-            return mix
-    if responses <= columns:
-        return np.linalg.eigh(covariances @ covariances.mT)[1][:, :, -1:].mT
-    direction: Floats = np.linalg.eigh(covariances.mT @ covariances)[1][:, :, -1:]
-    return (covariances @ direction).mT
+            return axis
+    return np.linalg.eigh(tall.mT @ tall if products is None else products)[1][:, :, -1:].mT
 
 
 def batched_pls(batch: Batch, ncomp: int, kept: int = 0) -> BatchFit:
