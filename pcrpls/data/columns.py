@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.data.values import (
+    LOCAL_TIME,
     LOGICAL_SPELLINGS,
     SECONDS_IN,
     Factor,
     Numbers,
     Value,
     as_factor,
+    in_zone,
     label_of,
 )
 from pcrpls.errors import PcrplsError
@@ -102,9 +104,29 @@ def _dates(column: pd.Series) -> Numbers:
     zone = getattr(column.dtype, "tz", None)
     elapsed = column if column.dtype.kind == "m" else column - pd.Timestamp(0, unit="s", tz=zone)
     seconds = elapsed.to_numpy() / np.timedelta64(1, "s")
-    if zone is not None or (seconds % SECONDS_IN["days"] > 0).any():
-        return Numbers(seconds, "seconds")
-    return Numbers(seconds / SECONDS_IN["days"], "days")
+    if zone is not None:
+        import pyarrow
+
+        # Arrow has one name for a zone, whichever library made it.
+        return Numbers(seconds, "seconds", zone=pyarrow.timestamp("s", zone).tz)
+    kind = "seconds" if (seconds % SECONDS_IN["days"] > 0).any() else "days"
+    return Numbers(seconds / SECONDS_IN[kind], kind, is_duration=column.dtype.kind == "m")
+
+
+def as_times(
+    value: Value, kind: str, zone: str | None, name: str, index: pd.Index | None = None
+) -> Numbers:
+    """Dates or times of this `kind` and `zone`. Those that name no zone are read in that one."""
+    times = converted(value, kind, name, index)
+    assert isinstance(times, Numbers)
+    if isinstance(value, Factor):
+        has_offset = value.per_level(_moment(text).tzinfo is not None for text in value.levels)
+        local = in_zone(times, zone)
+        return replace(local, values=np.where(has_offset == 1, times.values, local.values))
+    is_local = (
+        value.kind in SECONDS_IN and value.zone in (None, LOCAL_TIME) and not value.is_duration
+    )
+    return in_zone(times, zone) if is_local else replace(times, zone=zone)
 
 
 def converted(value: Value, kind: str, name: str, index: pd.Index | None = None) -> Value:
@@ -140,5 +162,9 @@ def _parsed(text: str, kind: str) -> float:
             return np.nan if "_" in text else float(text)
         except ValueError:
             return np.nan
-    moment = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
+    moment = _moment(text)
     return np.nan if pd.isna(moment) else float(moment.timestamp()) / SECONDS_IN[kind]
+
+
+def _moment(text: str) -> Any:
+    return pd.to_datetime(text, format="ISO8601", errors="coerce")

@@ -15,6 +15,7 @@ import pandas as pd
 from pcrpls.arrays import Floats, Ints
 from pcrpls.data.arrow import frame_from_arrow, frame_from_polars, without_128_bits
 from pcrpls.data.columns import value_of
+from pcrpls.data.contrasts import with_stored_contrasts
 from pcrpls.data.values import Numbers, Value, label_of
 from pcrpls.errors import PcrplsError
 
@@ -92,7 +93,7 @@ class DataTable:
         if name in self.matrices:
             return self.matrices[name]
         if name in self.positions:
-            return value_of(self.series(name), name)
+            return with_stored_contrasts(value_of(self.series(name), name), self.frame, name)
         members = self.members(name)
         labels = tuple(member[len(name) + 1 :] for member in members)
         return Numbers(self.numbers(members), labels=labels)

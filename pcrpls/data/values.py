@@ -16,6 +16,8 @@ from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.errors import PcrplsError
 
 SECONDS_IN = {"days": 86_400.0, "seconds": 1.0}
+# The zone of a time written without one. Beside a column of times, it takes that column's zone.
+LOCAL_TIME = "local"
 
 # The order in which R's English collation puts these, all before the digits and letters.
 _PUNCTUATION = "\t\n\r _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
@@ -28,12 +30,14 @@ class Numbers:
     """A vector or a matrix of doubles, with NaN for NA.
 
     `kind` is "number", "logical" (TRUE is 1), or a date's unit since 1970: "days" or "seconds".
-    `labels` name a matrix's columns, if they have names.
+    `labels` name a matrix's columns, if they have names. A time may have a `zone`.
     """
 
     values: Floats
     kind: str = "number"
     labels: tuple[str, ...] | None = None
+    zone: str | None = None
+    is_duration: bool = False
 
     def __len__(self) -> int:
         return len(self.values)
@@ -50,6 +54,22 @@ class Numbers:
         return replace(self, values=self.values[rows])
 
 
+@dataclass(frozen=True)
+class Contrasts:
+    """A matrix that codes a factor, with one of its `rows` for each of the `levels`."""
+
+    levels: tuple[str, ...]
+    columns: tuple[str, ...]
+    rows: tuple[tuple[float, ...], ...]
+
+    @classmethod
+    def of(cls, levels: Iterable[str], columns: Iterable[str] | None, rows: Any) -> Contrasts:
+        """Columns that have no names are numbered."""
+        matrix = np.asarray(rows, float)
+        names = tuple(columns or map(str, range(1, matrix.shape[1] + 1)))
+        return cls(tuple(levels), names, tuple(map(tuple, matrix.tolist())))
+
+
 @dataclass(frozen=True, eq=False)
 class Factor:
     """Labels, as positions in `levels` with -1 for NA. `kind` is "text", "factor" or "ordered"."""
@@ -57,7 +77,7 @@ class Factor:
     codes: Ints
     levels: tuple[str, ...]
     kind: str = "factor"
-    contrast: str | None = None
+    contrast: str | Contrasts | None = None
 
     @classmethod
     def of_text(cls, texts: Any) -> Factor:
@@ -107,8 +127,7 @@ def as_factor(value: Value) -> Factor:
     if value.kind == "logical":
         labels = [label_of(bool(number)) for number in found]
     elif value.kind in SECONDS_IN:
-        seconds = (found * SECONDS_IN[value.kind]).tolist()
-        labels = [label_of(pd.Timestamp(number, unit="s")) for number in seconds]
+        labels = [label_of(moment) for moment in clock_times(replace(value, values=found))]
     else:
         labels = [r_number(float(number)) for number in found]
     # Numbers that agree to 15 digits share a level.
@@ -142,6 +161,27 @@ def _meaning(label: str) -> object:
         return label if "_" in label else r_number(float(label))
     except ValueError:
         return LOGICAL_SPELLINGS.get(label.strip().casefold(), label)
+
+
+def clock_times(value: Numbers) -> list[pd.Timestamp]:
+    """What a clock in the value's zone shows at each of its times."""
+    zone = None if value.zone == LOCAL_TIME else value.zone
+    seconds = (value.values.ravel() * SECONDS_IN[value.kind]).tolist()
+    return [pd.Timestamp(number, unit="s", tz=zone).tz_localize(None) for number in seconds]
+
+
+def in_zone(value: Numbers, zone: str | None) -> Numbers:
+    """The times at which a clock in that zone shows what `value` shows in UTC.
+
+    An hour that the clock repeats is taken the first time, and one that it skips is moved on.
+    """
+    if zone in (None, LOCAL_TIME, "UTC"):
+        return replace(value, zone=zone)
+    unit = SECONDS_IN[value.kind]
+    shown = pd.to_datetime(np.floor(value.values * unit), unit="s")
+    actual = shown.tz_localize(zone, np.ones(len(shown), bool), "shift_forward").tz_convert(None)
+    shift = (actual - shown).total_seconds().to_numpy()
+    return replace(value, values=value.values + shift / unit, zone=zone)
 
 
 def label_of(value: object) -> str:

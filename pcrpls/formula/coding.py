@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats
-from pcrpls.data.values import Factor, Numbers, Value
+from pcrpls.data.values import Contrasts, Factor, Numbers, Value
 from pcrpls.formula.functions.arguments import UnusableError
+from pcrpls.formula.functions.contrasts import contrast_matrix, contrast_suffixes
 from pcrpls.formula.functions.factors import check_levels
 from pcrpls.formula.syntax import Node
 
@@ -26,25 +27,31 @@ class Variable:
     """Something that a formula evaluates: a column, a block, or an expression of them.
 
     `labels` are a factor's levels, or the suffixes of numeric columns. A factor has a
-    `contrast`. `in_folds` is the expression to use in validation, if a part of it learns there.
+    `contrast`: the name of one of R's, or a matrix. If a part of the expression learns again in
+    every fold, `in_folds` is the expression with that part left unsettled.
     """
 
     label: str
     expression: Node
     labels: tuple[str, ...]
-    contrast: str | None = None
+    contrast: str | Contrasts | None = None
     in_folds: Node | None = None
 
     def suffixes(self, full: bool) -> Sequence[str]:
         """What each column adds to the label. A `full` factor has a column for every level."""
-        count = len(self.labels) - 1
         if self.contrast is None or full:
             return self.labels
-        if self.contrast in {"treatment", "SAS"}:
-            return self.labels[1:] if self.contrast == "treatment" else self.labels[:-1]
-        if self.contrast == "poly":
-            return [".L", ".Q", ".C", *(f"^{k}" for k in range(4, count + 1))][:count]
-        return [str(k + 1) for k in range(count)]
+        if isinstance(self.contrast, Contrasts):
+            return self.contrast.columns
+        return contrast_suffixes(self.contrast, self.labels)
+
+    def coding(self, full: bool = False) -> Floats:
+        """A factor's matrix, with a row for each level and a column for each of the `suffixes`."""
+        if self.contrast is None or full:
+            return np.eye(len(self.labels))
+        if isinstance(self.contrast, Contrasts):
+            return np.array(self.contrast.rows)
+        return contrast_matrix(self.contrast, len(self.labels))
 
     def conformed(self, value: Value) -> Value:
         """New values in the form of the training values."""
@@ -112,28 +119,6 @@ def full_codings(
             earlier[j].add(position)
 
 
-def contrast_matrix(name: str, count: int) -> Floats:
-    """A row for each level, and a column fewer."""
-    import patsy
-
-    if name == "poly":
-        return _polynomial_contrasts(count)
-    coders = {"sum": patsy.Sum(), "helmert": patsy.Helmert(), "SAS": patsy.Treatment(count - 1)}
-    coder = coders.get(name, patsy.Treatment())
-    return np.asarray(coder.code_without_intercept(list(range(count))).matrix)
-
-
-def _polynomial_contrasts(count: int) -> Floats:
-    """Orthonormal polynomials on equally spaced scores. Plain powers lose them by 25 levels."""
-    scores, basis = np.arange(count) - (count - 1) / 2, np.full((count, count), count**-0.5)
-    for k in range(1, count):
-        column = scores * basis[k - 1]
-        for _ in range(2):
-            column -= basis[:k] @ column @ basis[:k]
-        basis[k] = column / np.linalg.norm(column)
-    return basis[1:].T
-
-
 @dataclass(frozen=True)
 class _PatsyFactor:
     """A factor in patsy's sense, whose values are already there."""
@@ -174,9 +159,8 @@ def term_columns(
         for member, full in zip(members, term.full, strict=True):
             variable = known[member.label]
             if variable.contrast is not None:
-                count = len(variable.labels)
-                matrix = np.eye(count) if full else contrast_matrix(variable.contrast, count)
-                contrasts[member] = patsy.ContrastMatrix(matrix, variable.suffixes(full))
+                matrix = variable.coding(full)
+                contrasts[member] = patsy.ContrastMatrix(matrix, list(variable.suffixes(full)))
                 gaps.append((values[member.label].missing, columns))
         codings[patsy.Term(members)] = [
             patsy.SubtermInfo(members, contrasts, width - columns.start)

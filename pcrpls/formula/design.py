@@ -12,7 +12,7 @@ import pandas as pd
 
 from pcrpls.arrays import Floats, Ints
 from pcrpls.data.table import DataTable, as_table
-from pcrpls.data.values import Numbers, Value, as_factor
+from pcrpls.data.values import Contrasts, Numbers, Value, as_factor
 from pcrpls.errors import PcrplsError, quoted
 from pcrpls.formula.coding import LOGICAL_LEVELS, CodedTerm, Variable, term_columns
 from pcrpls.formula.functions.arguments import finite
@@ -249,9 +249,12 @@ def check_finite(matrix: Floats, names: Sequence[str], index: pd.Index) -> None:
 
 def _stored(variable: Variable) -> dict[str, Any]:
     expressions = {"expression": variable.expression, "in_folds": variable.in_folds}
-    return vars(variable) | {
-        key: node and deparse(node, exact=True) for key, node in expressions.items()
-    }
+    matrix = {"contrast": asdict(c)} if isinstance(c := variable.contrast, Contrasts) else {}
+    return (
+        vars(variable)
+        | matrix
+        | {key: node and deparse(node, exact=True) for key, node in expressions.items()}
+    )
 
 
 def _restored(entry: Mapping[str, Any]) -> Variable:
@@ -259,6 +262,8 @@ def _restored(entry: Mapping[str, Any]) -> Variable:
     nodes: dict[str, Any] = {
         key: text and parse_expression(text, limited=False) for key, text in texts.items()
     }
+    if isinstance(contrast := entry["contrast"], Mapping):
+        nodes["contrast"] = Contrasts.of(**contrast)
     return replace(Variable(**_tuples(entry)), **nodes)
 
 

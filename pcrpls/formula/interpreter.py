@@ -19,7 +19,7 @@ from pcrpls.arrays import Ints
 from pcrpls.data.values import Factor, Numbers, Value
 from pcrpls.errors import FormulaError, PcrplsError, did_you_mean, warn
 from pcrpls.formula import syntax
-from pcrpls.formula.functions import FUNCTIONS, mathematics, r_name
+from pcrpls.formula.functions import FUNCTIONS, dates, mathematics, r_name
 from pcrpls.formula.functions.arguments import RValue, UnusableError, bind, some_value
 from pcrpls.formula.functions.entry import Learned
 from pcrpls.formula.scope import OwnCall, Scope, from_python
@@ -119,7 +119,7 @@ class Interpreter:
     def _name(self, name: str) -> Evaluated:
         if (column := self.scope.column(name)) is not None:
             return Evaluated(column, Name(name))
-        value = self.scope.setting(name)
+        value = self.scope.constant(name)
         if value is None and name in _BUILT_IN:
             value = from_python(_BUILT_IN[name], name)
         if name == ".":
@@ -137,6 +137,8 @@ class Interpreter:
             right, settled = self.evaluate(operand)
             before, value = [value, right], mathematics.binary(operator, value, right)
             self._note_new_nans(node, value, before)
+            if operator == "-" and self.scope.learning and self.fold is None:
+                dates.warn_of_seconds(node, *before)
             operands.append(constant(right) if operator == "%in%" else settled)
         return Evaluated(value, Chain(tuple(operands), node.operators))
 
@@ -144,6 +146,10 @@ class Interpreter:
         if (own := self.scope.function(node.function)) is not None:
             return self._call_own(node, own)
         name = r_name(node.function)
+        if name == "Error":
+            raise UnusableError(
+                "Error() strata are not offered. To adjust for blocks, add the factor as a term."
+            )
         if name not in FUNCTIONS:
             hint = did_you_mean(name, [*FUNCTIONS, *self.scope.env])
             raise UnusableError(
@@ -167,7 +173,8 @@ class Interpreter:
         if entry.is_summary:
             return Evaluated(result, constant(result))
         if isinstance(result, Learned) and not in_fold:
-            first = [part for key, part in bound.items() if key == "x"] + [part for _, part in rest]
+            first = [part for key, part in bound.items() if key in entry.inputs]
+            first += [part for _, part in rest]
             inputs = [part.settled for part in first]
             learning = self.scope.learning
             return Evaluated(result.value, result.settled(name, inputs) if learning else node)

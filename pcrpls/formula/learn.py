@@ -11,8 +11,8 @@ import numpy as np
 
 from pcrpls.arrays import Ints
 from pcrpls.data.table import DataTable
-from pcrpls.data.values import Factor, Numbers, Value, as_factor
-from pcrpls.errors import PcrplsError
+from pcrpls.data.values import Contrasts, Factor, Numbers, Value, as_factor
+from pcrpls.errors import PcrplsError, quoted, warn
 from pcrpls.formula import column_checks
 from pcrpls.formula.coding import CodedTerm, Variable, full_codings, labelled
 from pcrpls.formula.design import Design, Run, check_finite
@@ -229,13 +229,23 @@ def _suffixes(value: Numbers) -> tuple[str, ...]:
     return ("",) if width == 1 else value.labels or tuple(str(j + 1) for j in range(width))
 
 
-def _contrast(value: Factor, label: str) -> str:
+def _contrast(value: Factor, label: str) -> str | Contrasts:
     if len(value.levels) < 2:
         raise UnusableError(
             f"{label} has only the level {value.levels[0]!r} in the rows used, so it has no "
             "contrast to estimate. Leave it out."
         )
-    contrast = value.contrast or ("poly" if value.kind == "ordered" else "treatment")
+    own = value.contrast
+    if isinstance(own, Contrasts) and {*own.levels} == {*value.levels}:
+        row_of = dict(zip(own.levels, own.rows, strict=True))
+        return Contrasts.of(value.levels, own.columns, [row_of[level] for level in value.levels])
+    if isinstance(own, Contrasts):
+        warn(
+            f"the contrast matrix of {label} is for the levels {quoted(own.levels)}, and the rows "
+            f"used have {quoted(value.levels)}. As in R, the default contrasts take its place."
+        )
+        own = None
+    contrast = own or ("poly" if value.kind == "ordered" else "treatment")
     if contrast == "poly" and len(value.levels) > MOST_ORDERED_LEVELS:
         raise UnusableError(f"polynomial contrasts take at most {MOST_ORDERED_LEVELS:,} levels.")
     return contrast

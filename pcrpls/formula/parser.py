@@ -192,7 +192,7 @@ class _Parser:
     def _call(self, function: str, start: int) -> Node:
         if function in syntax.RESERVED:
             self.fail(f"{function!r} is not supported in a formula. Give a function in env=.")
-        match function, self._arguments(")"):
+        match function, self._arguments(")", gaps=function != "c"):
             case "Q", (Argument(None, Text(name)),):
                 return Name(name, span=self._since(start))
             case _, arguments:
@@ -212,7 +212,8 @@ class _Parser:
     def _arguments(self, closing: str, gaps: bool = False) -> tuple[Argument, ...]:
         self._advance()
         arguments = []
-        while gaps or self.peek.text != closing:
+        # Python allows a last comma in a call. In x[1, ] it starts an empty argument.
+        while self.peek.text != closing or (gaps and closing == "]"):
             token, name = self.peek, None
             named = token.kind in {"name", "backticked", "text"}
             if named and self._tokens[self._position + 1].text == "=":

@@ -14,7 +14,7 @@ from pcrpls.data.values import Numbers, Value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.interpreter import Interpreter
 from pcrpls.formula.parser import parse_expression
-from pcrpls.formula.scope import Scope, from_python
+from pcrpls.formula.scope import Scope, check_row_order, from_python
 from pcrpls.formula.syntax import backticked, fail_at, names_in
 
 
@@ -98,20 +98,11 @@ def _evaluated(text: str, table: DataTable, env: Mapping[str, Any]) -> Value:
 
 def _for_each_row(given: Any, name: str, table: DataTable) -> Floats:
     """An array's numbers, which are matched to the rows by position."""
-    index = table.index
     if np.ndim(given) == 0 or len(given) != len(table):
         found = len(given) if np.ndim(given) else 1
         raise PcrplsError(f"{name} has {found} entries, but the data has {len(table)} rows.")
-    if isinstance(given, pd.Series) and _is_reordering(given.index, index):
-        raise PcrplsError(
-            f"{name} is a Series whose rows are in another order than the data's. To match them "
-            f"by label, give {name}.loc[data.index]; by position, {name}.to_numpy()."
-        )
+    check_row_order(given, name, table.index)
     return _one_column(from_python(given, name), name)
-
-
-def _is_reordering(labels: pd.Index, index: pd.Index) -> bool:
-    return not labels.equals(index) and bool(index.isin(labels).all())
 
 
 def _one_column(value: Value, name: str) -> Floats:

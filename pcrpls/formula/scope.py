@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats, row_blocks
-from pcrpls.data.columns import converted
+from pcrpls.data.columns import as_times, converted
 from pcrpls.data.table import DataTable, as_table
 from pcrpls.data.values import (
+    LOCAL_TIME,
     SECONDS_IN,
     Factor,
     Numbers,
@@ -29,21 +30,21 @@ from pcrpls.formula.functions.arguments import RValue, UnusableError
 class Kind:
     """What a column was in training, so that new data is read alike.
 
-    `labels` are a factor's levels, or the names of the `width` columns of a block. A model
-    from R may not say what a column was, and its kind is then "any".
+    `labels` are a factor's levels, or the names of the `width` columns of a block. Times may
+    have a `zone`. A model from R may not say what a column was, and its kind is then "any".
     """
 
     name: str
     labels: tuple[str, ...] | None = None
     width: int | None = None
+    zone: str | None = None
 
     @classmethod
     def of(cls, value: Value) -> Kind:
         if isinstance(value, Factor):
             return cls(value.kind, None if value.kind == "text" else value.levels)
-        return cls(
-            value.kind, value.labels, value.values.shape[1] if value.values.ndim == 2 else None
-        )
+        width = value.values.shape[1] if value.values.ndim == 2 else None
+        return cls(value.kind, value.labels, width, value.zone)
 
     def imposed(
         self, value: Value, name: str, index: pd.Index, levels: Sequence[str] = ()
@@ -63,6 +64,8 @@ class Kind:
             value = as_factor(value)
             value = replace(value, levels=tuple(levels_meant(value.levels, levels, name)))
             value = value.with_levels(sorted(set(value.levels), key=collation_key))
+        if self.name in SECONDS_IN:
+            return as_times(value, self.name, self.zone, name, index)
         value = converted(value, self.name, name, index)
         if isinstance(value, Factor) and self.labels is not None:
             return value.with_levels(list(dict.fromkeys(self.labels + value.used_levels)))
@@ -122,6 +125,7 @@ class Scope:
             elif not self.learning:
                 raise self.absent([name])
             elif (given := self.setting(name)) is not None and len(given) == len(self.table) > 1:
+                check_row_order(self.env[name], name, self.table.index)
                 value = given
             else:
                 return None
@@ -139,6 +143,13 @@ class Scope:
         if given is None or callable(given) or isinstance(given, Mapping | type(np)):
             return None
         return from_python(given, name)
+
+    def constant(self, name: str) -> Value | None:
+        """A value from `env` that is no column."""
+        value = self.setting(name)
+        if isinstance(value, Numbers) and value.kind in SECONDS_IN and not value.is_duration:
+            return replace(value, zone=value.zone or LOCAL_TIME)
+        return value
 
     def function(self, name: str) -> Callable[..., Any] | None:
         found = self.env.get(name)
@@ -169,6 +180,17 @@ class Scope:
 
     def suggestion(self, name: str) -> str:
         return did_you_mean(name, [*self.env, *self.table.block_names, *self.table.variables])
+
+
+def check_row_order(given: object, name: str, index: pd.Index) -> None:
+    """Rows are matched by position, so refuse the table's own labels in another order."""
+    if not isinstance(given, pd.Series | pd.DataFrame):
+        return
+    if not given.index.equals(index) and index.isin(given.index).all():
+        raise PcrplsError(
+            f"{name} is a {type(given).__name__} whose rows are in another order than the data's. "
+            f"To match them by label, give {name}.loc[data.index]; by position, {name}.to_numpy()."
+        )
 
 
 def from_python(given: Any, name: str) -> Value:

@@ -11,7 +11,7 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from pcrpls.data.values import SECONDS_IN, Factor, Numbers, r_number
+from pcrpls.data.values import LOCAL_TIME, SECONDS_IN, Factor, Numbers, as_factor, r_number
 from pcrpls.errors import FormulaError
 
 RESERVED = frozenset(
@@ -56,7 +56,7 @@ class Text(Node):
 
 @dataclass(frozen=True)
 class Keyword(Node):
-    """TRUE, FALSE, NA, NaN or NULL; or "", the gap in `x[, 1]`."""
+    """TRUE, FALSE, NA, NaN or NULL; or "", an argument left empty, as in `x[, 1]`."""
 
     word: str
 
@@ -218,7 +218,8 @@ def constant(value: object) -> Node:
         return constant(value.texts)
     if isinstance(value, Numbers):
         if value.kind in SECONDS_IN:
-            return call("as.Date" if value.kind == "days" else "as.POSIXct", constant(value.values))
+            written = as_factor(value).texts if value.zone == LOCAL_TIME else value.values
+            return call("as.Date" if value.kind == "days" else "as.POSIXct", constant(written))
         flags = [None if math.isnan(number) else bool(number) for number in value.values.ravel()]
         return constant(flags if value.kind == "logical" else value.values.ravel())
     if isinstance(value, Mapping):

@@ -11,7 +11,7 @@ from typing import Any
 import pandas as pd
 
 from pcrpls.data.table import as_table
-from pcrpls.data.values import SECONDS_IN, Factor
+from pcrpls.data.values import SECONDS_IN, Contrasts, Factor
 from pcrpls.errors import PcrplsError, PcrplsWarning
 from pcrpls.formula.functions import FUNCTIONS, r_name
 from pcrpls.formula.functions.arguments import bind
@@ -53,7 +53,7 @@ class Settler:
         self.data, self.env = data, env
         self.layout = as_table(data._meta)
         self.reader = Reader()
-        self.contrasts: dict[Node, str | None] = {}
+        self.contrasts: dict[Node, str | Contrasts | None] = {}
         self._learned: dict[Node, Node] = {}
         self._due: dict[Node, tuple[TransformSpec, Interpreter]] = {}
 
@@ -148,11 +148,12 @@ class Settler:
 
 def _spec(name: str, arguments: Sequence[Argument], client: Interpreter) -> TransformSpec:
     rest, bound = bind(FUNCTIONS[name].compute, arguments)
-    inputs = [*([bound.pop("x")] if "x" in bound else []), *(node for _, node in rest)]
+    inputs = [bound.pop(key) for key in FUNCTIONS[name].inputs if key in bound]
+    inputs += [node for _, node in rest]
     # In poly(x, 2), the last of the inputs is the degree.
     if name in {"poly", "polym"} and "degree" not in bound and not names_in(inputs[-1]):
         bound["degree"] = inputs.pop()
-    if not all(map(names_in, inputs)):
+    if not all(map(names_in, inputs)) and len(FUNCTIONS[name].inputs) == 1:
         refuse_on_partitions(
             f"{name}() of columns and constants together", "Take it of the columns alone."
         )
@@ -170,7 +171,7 @@ def _chunked(spec: TransformSpec) -> ChunkedFit:
     return chunked
 
 
-def _concluded(spec: TransformSpec, sketches: list[Any]) -> tuple[Node, str | None]:
+def _concluded(spec: TransformSpec, sketches: list[Any]) -> tuple[Node, str | Contrasts | None]:
     """The call with its constants written in, and the contrasts that it asks for."""
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PcrplsWarning)
@@ -194,7 +195,7 @@ def _merged_kinds(first: dict[str, Kind], second: dict[str, Kind]) -> dict[str, 
     for name in first.keys() & second.keys():
         a, b = first[name], second[name]
         if {a.name, b.name} == set(SECONDS_IN):
-            kinds[name] = Kind("seconds")
+            kinds[name] = Kind("seconds", zone=a.zone or b.zone)
         elif (a.name, a.width) != (b.name, b.width):
             raise PcrplsError(
                 f"column {name!r} is of the kind {a.name!r} in one partition and {b.name!r} in "
@@ -211,7 +212,7 @@ def _sketches(
     interpreter, sketches = reader.interpreter(part), []
     for spec in specs:
         label = f"{spec.name}({spec.inputs[0]})"
-        values = [interpreter.column(node, label)[0] for node in spec.inputs]
+        values = [interpreter.column(node, label)[0] for node in spec.inputs if names_in(node)]
         with interpreter.blaming(spec.inputs[0], label):
             sketches.append(_chunked(spec).gather(spec, values))
     return sketches

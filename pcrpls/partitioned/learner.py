@@ -12,7 +12,7 @@ import pandas as pd
 
 from pcrpls.arrays import Ints
 from pcrpls.data.table import is_partitioned
-from pcrpls.data.values import Factor, Numbers, Value
+from pcrpls.data.values import Contrasts, Factor, Numbers, Value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula import column_checks
 from pcrpls.formula.design import Design
@@ -183,8 +183,9 @@ def _merged(first: _Survey, second: _Survey) -> _Survey:
     return first[0] + second[0], found
 
 
-def _stand_in(found: Value | None, rows: int, contrast: str | None) -> Value:
+def _stand_in(found: Value | None, rows: int, contrast: str | Contrasts | None) -> Value:
     if isinstance(found, Factor):
+        contrast = contrast or found.contrast
         return replace(found, codes=np.resize(found.codes, rows), contrast=contrast)
     found = Numbers(np.zeros(0)) if found is None else found
     return replace(found, values=np.zeros((rows, *found.values.shape[1:])))

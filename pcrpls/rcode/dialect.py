@@ -6,13 +6,21 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from pcrpls.data.values import SECONDS_IN, r_number
+import numpy as np
+
+from pcrpls.data.table import as_table
+from pcrpls.data.values import SECONDS_IN, Contrasts, Numbers, r_number
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.coding import Variable
 from pcrpls.formula.design import Design
 from pcrpls.formula.functions import FUNCTIONS, calls_in, r_name
+from pcrpls.formula.functions.arguments import numbers, some_value
+from pcrpls.formula.functions.dates import UNITS, in_one_unit
+from pcrpls.formula.interpreter import Interpreter
+from pcrpls.formula.scope import Scope
 from pcrpls.formula.syntax import (
     Argument,
+    Bracket,
     Call,
     Chain,
     Keyword,
@@ -47,6 +55,17 @@ def settled_in_r(variable: Variable, design: Design) -> Node:
     if variable.contrast is None or _levels_of(node) == constant(variable.labels):
         return node
     return with_levels(node, variable.labels)
+
+
+def contrasts_in_r(contrast: str | Contrasts) -> list[Node]:
+    """The arguments with which R's `C` gives a factor these contrasts."""
+    if isinstance(contrast, str):
+        return [Text(f"contr.{contrast}")]
+    columns = map(constant, zip(*contrast.rows, strict=True))
+    matrix = Call(
+        "cbind", tuple(map(Argument, (name or None for name in contrast.columns), columns))
+    )
+    return [matrix, Number(len(contrast.columns))]
 
 
 def needs_its_constants(written: Node, variable: Variable) -> bool:
@@ -102,24 +121,43 @@ class _Translator:
 
     def _date(self, node: Node, unit: str) -> Node:
         """A date as its number, whether R holds it as a Date, a POSIXct or text."""
-        if len({self._kind(part) for part in walk(self.whole)} & SECONDS_IN.keys()) > 1:
+        kinds = [self.design.kinds[n] for n in names_in(self.whole) if n in self.design.kinds]
+        zone = next((kind.zone for kind in kinds if kind.zone), None)
+        varying = {self._kind(part) for part in walk(self.whole) if names_in(part)}
+        if not names_in(node):
+            unit = next((kind for kind in SECONDS_IN if kind in varying), unit)
+            value = some_value(Interpreter(Scope(as_table({}), {})).evaluate(node).value)
+            return constant(numbers(in_one_unit(Numbers(np.zeros(1), unit, zone=zone), value)[1]))
+        # With further arguments, as.Date and as.POSIXct name a zone or an origin.
+        is_converted = isinstance(node, Call) and (zone or len(node.arguments) > 1)
+        if len(varying & SECONDS_IN.keys()) > 1 or is_converted:
             raise PcrplsError(
-                f"{_shown(self.whole)} mixes dates with times, which R counts in other units. "
-                "Compute it as a column of the table."
+                f"{_shown(self.whole)} mixes dates with times, units or zones, which R counts "
+                "otherwise. Compute it as a column of the table."
             )
         if isinstance(node, Call):
             node = node.arguments[0].value
-            if not isinstance(node, Text) and self._kind(node) not in {"text", unit}:
+            if self._kind(node) not in {"text", unit}:
                 return bracketed(self.of(node))
         seconds = call("as.numeric", call("as.POSIXct", node, tz=Text("UTC")))
         days = Chain((seconds, Number(SECONDS_IN["days"])), ("/",))
         return seconds if unit == "seconds" else call("I", days)
 
+    def _elapsed(self, node: Call) -> Node:
+        """`difftime` as arithmetic, since dates reach R's functions as numbers."""
+        given = FUNCTIONS["difftime"].bound(node.arguments)
+        times, units = (given["time1"], given["time2"]), given["units"]
+        assert isinstance(units, Text)
+        by_column = sorted(times, key=lambda time: not names_in(time))
+        unit = next((kind for kind in map(self._kind, by_column) if kind in SECONDS_IN), "seconds")
+        difference = Bracket(Chain(tuple(self._date(time, unit) for time in times), ("-",)))
+        return call("I", Chain((difference, Number(UNITS[units.value] / SECONDS_IN[unit])), ("/",)))
+
     def _chain(self, node: Chain) -> Chain:
         unit = next((k for k in map(self._kind, node.operands) if k in SECONDS_IN), None)
         operands = []
         for operand in node.operands:
-            if unit and isinstance(operand, Text):
+            if unit and _is_text(operand):
                 operands.append(self._date(operand, unit))
             elif _RANKING & {*node.operators} and self._kind(operand) == "ordered":
                 assert isinstance(operand, Name)
@@ -136,6 +174,8 @@ class _Translator:
                 "not have. Put its values in a column of the table, and fit with that."
             )
         name = r_name(node.function)
+        if name == "difftime":
+            return self._elapsed(node)
         arguments = tuple(self._argument(name, argument) for argument in node.arguments)
         if name in FUNCTIONS and (rewrite := FUNCTIONS[name].r_rewrite):
             return rewrite(*(argument.value for argument in arguments))
@@ -147,16 +187,22 @@ class _Translator:
 
     def _argument(self, function: str, argument: Argument) -> Argument:
         name, value = argument
-        if name and function not in {"c", "cbind", "list"}:
+        if name and function not in {"c", "cbind", "list", "reorder"}:
             name = name.lower().replace("_", ".")
             name = _ARGUMENT_NAMES.get(name, name)
         kind = self._kind(value)
-        # R would take a factor's codes here, and we take its labels.
-        if kind in _LABELS and function in {"ifelse", "c", "as.numeric", "as.double", "as.integer"}:
+        entry = FUNCTIONS.get(function)
+        if entry and entry.r_takes_codes and kind in _LABELS:
             return Argument(name, call("as.character", value))
-        if kind in SECONDS_IN and function in {"factor", "as.character", "interaction"}:
+        if entry and entry.r_takes_dates and kind in SECONDS_IN:
             return Argument(name, value)
         return Argument(name, self.of(value))
+
+
+def _is_text(node: Node) -> bool:
+    if isinstance(node, Call) and node.function == "c":
+        return all(map(_is_text, children(node)))
+    return isinstance(node, Text)
 
 
 def _factor(arguments: tuple[Argument, ...]) -> Call:

@@ -31,7 +31,7 @@ from pcrpls.formula.syntax import (
     names_in,
     walk,
 )
-from pcrpls.rcode.dialect import NUMERAL, in_r, needs_its_constants, settled_in_r
+from pcrpls.rcode.dialect import NUMERAL, contrasts_in_r, in_r, needs_its_constants, settled_in_r
 
 # The named arguments of a call in R. One that is None is left out.
 RArguments = dict[str, str | None]
@@ -105,6 +105,7 @@ class Script:
         self._bind_blocks(has_dot)
         for variable in design.outcome, *design.variables.values():
             self._set_levels(variable)
+            self._set_contrasts(variable)
         response = self._variable(written.response, design.outcome)
         # With additional responses, R's cppls cannot expand a dot.
         right = self._terms(
@@ -164,6 +165,9 @@ class Script:
         node = parse_expression(given)
         if frame is not None and not all(name in frame.table.positions for name in names_in(node)):
             return None
+        # R would read a date's text in the zone of its session.
+        if frame and any(getattr(frame.table.value(name), "zone", None) for name in names_in(node)):
+            return None
         for entry in (FUNCTIONS.get(p.function) for p in walk(node) if isinstance(p, Call)):
             if not entry or entry.r_needs_constants or entry.r_needs_complete or entry.r_definition:
                 return None
@@ -213,12 +217,15 @@ class Script:
             needs_its_constants(written, variable)
             or (has_gaps and any(entry.r_needs_complete for _, entry in calls_in(written)))
             or (is_factor and not (is_plain_factor and not reads_labels))
-            or (reads_labels and calls & {"as.numeric", "as.double", "as.integer"})
+            or (
+                reads_labels
+                and any(entry.r_takes_codes and entry.chunked for _, entry in calls_in(written))
+            )
         ):
             return in_r(written, self.design)
         node = settled_in_r(variable, self.design)
-        if variable.contrast not in (None, "treatment"):
-            return call("C", node, constant(f"contr.{variable.contrast}"))
+        if variable.contrast is not None and variable.contrast != "treatment":
+            return call("C", node, *contrasts_in_r(variable.contrast))
         return node
 
     def _is_labels(self, name: str) -> bool:
@@ -240,6 +247,16 @@ class Script:
         column = f"data[[{literal(node.name)}]]"
         named = {"levels": literal(levels), "ordered": literal(kind.name == "ordered")}
         self.steps.append(f"{column} <- {r_call('factor', column, named=named)}")
+
+    def _set_contrasts(self, variable: Variable) -> None:
+        """Give a column the contrasts that were stored with it."""
+        node, contrast = variable.expression, variable.contrast
+        if not (isinstance(node, Name) and variable.label == str(node) and contrast):
+            return
+        if contrast != ("poly" if self.design.kinds[node.name].name == "ordered" else "treatment"):
+            column = f"data[[{literal(node.name)}]]"
+            arguments = [deparse(part, exact=True) for part in contrasts_in_r(contrast)]
+            self.steps.append(f"{column} <- {r_call('C', f'as.factor({column})', *arguments)}")
 
     def _bind_blocks(self, has_dot: bool) -> None:
         """Let the data hold a block as one matrix column, or as the columns NIR.1, NIR.2, ..."""

@@ -166,3 +166,20 @@ def test_a_missing_value_is_not_silently_dropped_where_r_makes_it_a_level():
 def test_an_own_function_that_reads_other_rows_is_warned_of(function):
     with pytest.warns(PcrplsWarning, match=r"f\(x\) gives a row a value that depends on the other"):
         ols("y ~ f(x)", DATA.sort_values("x"), env={"f": function})
+
+
+@pytest.mark.parametrize("given", [DATA.x.sort_values(), DATA[["x", "k"]][::-1]])
+def test_a_column_from_env_in_another_order_is_refused(given):
+    with pytest.raises(FormulaError, match=r"another order.*z\.loc\[data\.index\]"):
+        ols("y ~ z", DATA, env={"z": given})
+
+
+def test_strata_are_said_not_to_be_offered():
+    with pytest.raises(FormulaError, match="strata are not offered"):
+        ols("y ~ x + Error(g/k)", DATA)
+
+
+@pytest.mark.parametrize("name", ["paste", "reorder", "ncol", "stdize", "Error", "difftime"])
+def test_a_function_in_env_wins(name):
+    fit = ols(f"y ~ {name}(x)", DATA, env={name: np.log})
+    assert_close(fit.predict(DATA), ols("y ~ log(x)", DATA).fittedvalues)

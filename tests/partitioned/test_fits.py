@@ -72,6 +72,10 @@ def test_each_method_gives_the_fit_in_memory(name, weights):
         "y ~ day + I(S^power) + twice(z)",
         "y ~ msc(S)[, 1] + snv(S)[, 2] + offset(z)",
         "cbind(y, z) ~ 0 + g + S",
+        "y ~ stdize(S, center = FALSE)[, 2:ncol(S), drop = FALSE] + I(z/nrow(S))",
+        "y ~ C(g, base = 2) + C(droplevels(o), , 1) + as.logical(k) + cut(day, 'quarter')",
+        "y ~ paste(o, z > 0) + C(g, contr.sum(4), 2) + as.vector(x)",
+        "y ~ unclass(o) + unclass(g) + unclass(day)",
     ],
 )
 def test_what_is_learned_is_the_same_across_partitions(formula):

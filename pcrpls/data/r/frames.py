@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pcrpls.data.contrasts import store_contrasts, stored_contrasts
 from pcrpls.data.labels import column_names, row_index, unique_names
 from pcrpls.data.r.values import RList, RValue, RVector, r_value
+from pcrpls.data.values import Contrasts
 from pcrpls.errors import PcrplsError, warn
 
 _SECONDS_A_DAY = 86_400
@@ -41,6 +43,8 @@ def frame_from_r(value: RValue) -> pd.DataFrame:
             names, columns = [name for name, _ in pairs], [column for _, column in pairs]
             index = _index(value)
         frame = pd.DataFrame(dict(zip(column_names(names), columns, strict=True)), index=index)
+        for name, contrast in _contrasts("", value):
+            store_contrasts(frame, name, contrast)
     except (TypeError, ValueError) as error:
         raise PcrplsError(f"the R data frame is malformed: {error}") from None
     return frame
@@ -60,7 +64,8 @@ def frame_to_r(frame: pd.DataFrame, matrices: Collection[str] = ()) -> RList:
         if labels:
             columns.append(_matrix_to_r(name, frame.iloc[:, positions], labels))
         else:
-            columns.append(_column_to_r(name, frame.iloc[:, positions[0]]))
+            column = _column_to_r(name, frame.iloc[:, positions[0]])
+            columns.append(_with_contrasts(column, stored_contrasts(frame, name)))
     attributes = {
         "names": r_value(np.array(column_names(names), dtype=object)),
         "class": r_value("data.frame"),
@@ -90,6 +95,34 @@ def _flattened(name: str, value: RValue) -> Iterator[tuple[str, Any]]:
             yield from zip((f"{name}.{label}" for label in labels), columns, strict=True)
     else:
         warn(f"the column {name!r} is left out: it is neither a vector nor a matrix.")
+
+
+def _contrasts(name: str, value: RValue) -> Iterator[tuple[str, str | Contrasts]]:
+    """The contrasts that were set on each factor, by their name or as a matrix."""
+    if isinstance(value, RList):
+        for own, column in zip(value.names, value.values, strict=False):
+            yield from _contrasts(f"{name}.{own}" if name else own, column)
+    elif value is not None and "factor" in value.classes and "contrasts" in value.attributes:
+        given = value.attributes["contrasts"]
+        if not isinstance(given, RVector):
+            warn(f"the contrasts of {name!r} are not a plain matrix, and are left out.")
+        elif given.values.dtype.kind == "O":
+            yield name, str(given.values[0]).removeprefix("contr.")
+        else:
+            levels = ["NA" if level is None else level for level in value.strings("levels")]
+            matrix = np.ma.filled(given.array.astype(float), np.nan).reshape(len(levels), -1)
+            yield name, Contrasts.of(levels, given.dimnames[-1], matrix)
+
+
+def _with_contrasts(column: RValue, contrast: str | Contrasts | None) -> RValue:
+    if column is None or contrast is None or "factor" not in column.classes:
+        return column
+    if isinstance(contrast, str):
+        return r_value(column, {"contrasts": f"contr.{contrast}"})
+    if contrast.levels != tuple(column.strings("levels")):
+        return column
+    names = [list(contrast.levels), list(contrast.columns)]
+    return r_value(column, {"contrasts": r_value(np.array(contrast.rows), {"dimnames": names})})
 
 
 def _plain(array: NDArray[Any], vector: RVector) -> list[Any]:

@@ -2,11 +2,23 @@
 
 from collections.abc import Collection
 
-from pcrpls.formula.functions import bases, factors, mathematics, spectra, summaries, vectors
+from pcrpls.formula.functions import (
+    bases,
+    contrasts,
+    dates,
+    factors,
+    intervals,
+    mathematics,
+    spectra,
+    summaries,
+    text,
+    vectors,
+)
 from pcrpls.formula.functions.entry import Function
 from pcrpls.formula.syntax import Call, Node, walk
 
-_MODULES = mathematics, vectors, summaries, factors, bases, spectra
+_MODULES = [mathematics, vectors, text, dates, summaries, factors, contrasts, intervals]
+_MODULES += [bases, spectra]
 FUNCTIONS: dict[str, Function] = {k: v for module in _MODULES for k, v in module.FUNCTIONS.items()}
 
 _R_PACKAGES = {"base", "stats", "splines", "pls"}

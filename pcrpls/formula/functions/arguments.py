@@ -10,7 +10,7 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from pcrpls.arrays import Floats
-from pcrpls.data.values import Factor, Numbers, Value
+from pcrpls.data.values import Factor, Numbers, Value, as_factor
 from pcrpls.errors import PcrplsError, did_you_mean
 
 T = TypeVar("T")
@@ -72,7 +72,7 @@ def _parameters(function: Callable[..., Any]) -> tuple[list[str], list[str], lis
 
 
 def _parameter(name: str, known: Sequence[str], exactly: bool) -> str | None:
-    spelt = name.replace(".", "_").lower()
+    spelt = name if name in known else name.replace(".", "_").lower()
     starts = [parameter for parameter in known if parameter.startswith(spelt) and not exactly]
     return spelt if spelt in known else starts[0] if len(starts) == 1 else None
 
@@ -142,6 +142,18 @@ def flag(value: RValue, name: str, default: bool = False) -> bool:
     ):
         raise UnusableError(f"{name} must be TRUE or FALSE.")
     return bool(value.values.item())
+
+
+def labels_of(value: RValue, name: str = "x") -> Factor:
+    """One column of anything, as a factor."""
+    value = some_value(value, name)
+    if isinstance(value, Numbers) and value.matrix.shape[1] > 1:
+        raise UnusableError(f"{name} must be one column, not {value.matrix.shape[1]}.")
+    return as_factor(value)
+
+
+def texts(value: RValue, name: str) -> list[str]:
+    return [text for text in labels_of(value, name).texts if text is not None]
 
 
 def some_value(value: RValue, name: str = "x") -> Value:

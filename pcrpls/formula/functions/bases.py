@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -293,7 +293,7 @@ def from_range(spec: TransformSpec, sketches: list[Moments]) -> Any:
             refuse_on_partitions(
                 "placing knots at quantiles", "Give knots = c(...) in place of df."
             )
-    return spec.on(Numbers(np.append(moments.least, moments.most)))
+    return spec.on(replace(moments.like, values=np.append(moments.least, moments.most)))
 
 
 def _spline(compute: Callable[..., Learned]) -> Function:

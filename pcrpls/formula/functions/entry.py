@@ -17,6 +17,8 @@ class Function:
     """An entry in the table of functions. One that works row by row needs only `compute`."""
 
     compute: Callable[..., Any]
+    # The parameters whose values vary by row. The others are settings.
+    inputs: tuple[str, ...] = ("x",)
     # Whether the result is a statistic of all rows, and so a constant for new rows.
     is_summary: bool = False
     # Whether to warn when a value that was present comes out as NaN, as in log(-1).
@@ -35,10 +37,16 @@ class Function:
     r_package: str | None = None
     r_definition: str | None = None
     r_rewrite: Callable[..., Node] | None = None
+    # False if a call of this name in R's own formula must be of some user's function.
+    is_in_r: bool = True
     # Whether R can run only the call that it becomes once it has learned.
     r_needs_constants: bool = False
     # Whether R's function fails on a missing value, or passes it on to every row.
     r_needs_complete: bool = False
+    # Whether R would take a factor's codes, where a column of text gives its labels here.
+    r_takes_codes: bool = False
+    # Whether it makes labels of dates, so that R must get them as dates and not as numbers.
+    r_takes_dates: bool = False
 
     def bound(self, arguments: Sequence[Argument]) -> dict[str, Node]:
         return bind(self.compute, arguments)[1]

@@ -4,43 +4,28 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
-from pcrpls.arrays import Floats
 from pcrpls.data.columns import converted
-from pcrpls.data.values import Factor, Numbers, Value, as_factor
-from pcrpls.errors import did_you_mean, quoted, warn
+from pcrpls.data.values import Contrasts, Factor, Numbers, Value
+from pcrpls.errors import did_you_mean, quoted
 from pcrpls.formula.functions.arguments import (
     RValue,
     UnusableError,
     flag,
-    numbers,
-    present,
+    labels_of,
     some_value,
+    texts,
     vector,
     whole,
 )
-from pcrpls.formula.functions.bases import from_range
 from pcrpls.formula.functions.entry import ChunkedFit, Function, Learned, TransformSpec
-from pcrpls.formula.functions.sketches import Distinct, pooled_moments
-from pcrpls.formula.syntax import Call, Node, Number
-
-MOST_INTERVALS = 10_000
+from pcrpls.formula.functions.sketches import Distinct
+from pcrpls.formula.syntax import Call, Node
 
 _TRUE, _NA = (Numbers(np.array([value]), "logical") for value in (1.0, np.nan))
-
-
-def _labelled(value: RValue, name: str = "x") -> Factor:
-    value = some_value(value, name)
-    if isinstance(value, Numbers) and value.matrix.shape[1] > 1:
-        raise UnusableError(f"{name} must be one column, not {value.matrix.shape[1]}.")
-    return as_factor(value)
-
-
-def _texts(value: RValue, name: str) -> list[str]:
-    return [text for text in _labelled(value, name).texts if text is not None]
 
 
 def check_levels(value: Factor, known: Sequence[str], ignored: Sequence[str] = ()) -> None:
@@ -65,8 +50,8 @@ def factor(
     """Given both `levels` and `exclude`, as it is for new rows, any other label is an error."""
     if exclude is None:
         raise UnusableError('NA cannot be a level. Label it, as in ifelse(is.na(x), "none", x).')
-    given, excluded = _labelled(x), _texts(exclude, "exclude")
-    known = given.used_levels if levels is None else _texts(levels, "levels")
+    given, excluded = labels_of(x), texts(exclude, "exclude")
+    known = given.used_levels if levels is None else texts(levels, "levels")
     known = [level for level in known if level not in excluded]
     if len(set(known)) < len(known):
         raise UnusableError("levels must all be different.")
@@ -79,13 +64,13 @@ def factor(
     left_out = [None, *sorted({*given.used_levels, *excluded} - {*known})]
     learned: dict[str, object] = {"levels": known, "exclude": left_out, "ordered": is_ordered}
     if labels is not None:
-        learned["labels"] = names = _level_names(labels, len(known))
+        learned["labels"] = names = level_names(labels, len(known))
         result = replace(result, levels=tuple(names)).with_levels(list(dict.fromkeys(names)))
     return Learned(result, learned, function="factor")
 
 
-def _level_names(labels: RValue, count: int) -> list[str]:
-    names = _texts(labels, "labels")
+def level_names(labels: RValue, count: int) -> list[str]:
+    names = texts(labels, "labels")
     if len(names) == 1 < count:
         return [f"{names[0]}{k + 1}" for k in range(count)]
     if len(names) != count:
@@ -98,61 +83,68 @@ def ordered(x: RValue, levels: RValue = None, labels: RValue = None) -> Learned:
 
 
 def as_factor_(x: RValue) -> Learned:
-    given = _labelled(x)
-    return factor(x, None if given.kind == "text" else Factor.of_text(given.levels))
+    given = labels_of(x)
+    result = factor(x, None if given.kind == "text" else Factor.of_text(given.levels))
+    return with_contrast(result, given.contrast)
+
+
+def with_contrast(result: Learned, contrast: str | Contrasts | None) -> Learned:
+    assert isinstance(result.value, Factor)
+    return replace(result, value=replace(result.value, contrast=contrast))
 
 
 def relevel(x: RValue, ref: RValue) -> Learned:
-    given = _labelled(x)
+    given = labels_of(x)
     if given.kind == "ordered":
         raise UnusableError("an ordered factor has no reference level.")
     if isinstance(ref, Numbers):
         first = given.levels[whole(ref, "ref, as a position,", 1, 1, len(given.levels)) - 1]
     else:
-        first = _one_level(given, ref)
-    return _starting_at(given, first)
+        first = one_level(given, ref)
+    return starting_at(given, first)
 
 
-def _one_level(given: Factor, ref: RValue) -> str:
-    texts = _texts(ref, "ref")
-    if len(texts) != 1 or texts[0] not in given.levels:
-        hint = did_you_mean(texts[0], given.levels) if texts else ""
+def one_level(given: Factor, ref: RValue) -> str:
+    named = texts(ref, "ref")
+    if len(named) != 1 or named[0] not in given.levels:
+        hint = did_you_mean(named[0], given.levels) if named else ""
         raise UnusableError(f"the reference must be one of {quoted(given.levels, 20)}.{hint}")
-    return texts[0]
+    return named[0]
 
 
-def _starting_at(given: Factor, first: str) -> Learned:
+def starting_at(given: Factor, first: str) -> Learned:
     return factor(given, Factor.of_text([first, *(lv for lv in given.levels if lv != first)]))
 
 
-# R's names for the contrasts, and patsy's. patsy's Sum and Helmert are the same matrices as R's.
-CONTRASTS = {
-    **{name: name for name in ["treatment", "sum", "helmert", "poly", "SAS"]},
-    **{f"contr.{name}": name for name in ["treatment", "sum", "helmert", "poly", "SAS"]},
-    **{name.title(): name for name in ["treatment", "sum", "helmert", "poly"]},
+def droplevels(x: RValue) -> Learned:
+    return factor(x)
+
+
+_STATISTICS = {"sd": "std", "length": "size"} | {
+    name: name for name in ["mean", "median", "sum", "min", "max", "var"]
 }
 
 
-def treatment(reference: RValue = None) -> dict[str, RValue]:
-    """The `Treatment` of patsy, which names a reference level."""
-    return {"reference": reference}
-
-
-def contrasted(x: RValue, contr: RValue = None, *, levels: RValue = None) -> Learned:
-    """`C`, which makes a factor of anything, as in patsy, and can set its contrasts, as in R."""
-    result, name = factor(x, levels), None
-    assert isinstance(result.value, Factor)
-    if isinstance(contr, dict):
-        name, reference = "treatment", contr.get("reference")
-        if reference is not None:
-            first = _one_level(result.value, reference)
-            result = _starting_at(replace(result.value, kind="factor"), first)
-    elif contr is not None:
-        name = CONTRASTS.get("".join(_texts(contr, "contr")))
-        if name is None:
-            raise UnusableError("the contrasts must be treatment, sum, helmert, poly or SAS.")
-    assert isinstance(result.value, Factor)
-    return replace(result, value=replace(result.value, contrast=name))
+def reorder(
+    x: RValue,
+    X: RValue,  # noqa: N803
+    fun: RValue = None,
+    *,
+    order: RValue = None,
+    decreasing: RValue = None,
+    na_rm: RValue = None,
+) -> Learned:
+    """Put the levels in the order of a statistic of X. A level whose statistic is NA comes last."""
+    given, scores = labels_of(x), vector(X, "X")
+    statistic = "mean" if fun is None else "".join(texts(fun, "FUN"))
+    if statistic not in _STATISTICS or len(scores) != len(given):
+        raise UnusableError(f"X must be a column, and FUN one of {quoted(_STATISTICS)}.")
+    found = pd.Series(scores).groupby(given.codes).agg(_STATISTICS[statistic]).astype(float)
+    if not flag(na_rm, "na.rm") and statistic != "length":
+        found[np.unique(given.codes[np.isnan(scores)])] = np.nan
+    ranked = (-found if flag(decreasing, "decreasing") else found).sort_values(kind="stable")
+    levels = [given.levels[code] for code in ranked.index if code >= 0]
+    return factor(given, Factor.of_text(levels), ordered=order)
 
 
 def as_numeric(x: RValue) -> Value | Learned:
@@ -172,81 +164,22 @@ def as_integer(x: RValue) -> Value | Learned:
     return replace(value, values=np.trunc(value.values)) if isinstance(value, Numbers) else value
 
 
-def as_character(x: RValue) -> Factor:
-    return Factor.of_text(_labelled(x).texts)
-
-
-def cut(
-    x: RValue,
-    breaks: RValue,
-    labels: RValue = None,
-    include_lowest: RValue = None,
-    right: RValue = None,
-    dig_lab: RValue = None,
-    ordered_result: RValue = None,
-) -> Learned:
-    values, edges = vector(x), np.sort(numbers(breaks, "breaks").ravel())
-    if len(edges) == 1:
-        edges = _even_breaks(present(values), whole(breaks, "breaks", 2, 2, MOST_INTERVALS))
-    if not 2 <= len(edges) <= MOST_INTERVALS + 1 or not (np.diff(edges) > 0).all():
-        raise UnusableError(f"breaks must all be different, and from 2 to {MOST_INTERVALS:,}.")
-    closed_right, closed_end = flag(right, "right", True), flag(include_lowest, "include.lowest")
-    codes = np.searchsorted(edges, values, "left" if closed_right else "right") - 1
-    if closed_end:
-        codes[values == edges[0]], codes[values == edges[-1]] = 0, len(edges) - 2
-    codes[codes == len(edges) - 1] = -1
-    if outside := int(((codes < 0) & ~np.isnan(values)).sum()):
-        warn(f"cut() leaves {outside} of {len(values)} values outside its breaks, and so missing.")
-
-    is_ordered = flag(ordered_result, "ordered_result")
-    learned: dict[str, object] = {"breaks": edges, "right": closed_right}
-    learned |= {"include.lowest": closed_end, "ordered_result": is_ordered}
-    if isinstance(labels, Numbers) and labels.kind == "logical" and not flag(labels, "labels"):
-        return Learned(Numbers(np.where(codes < 0, np.nan, codes + 1)), learned | {"labels": False})
-    if labels is None:
-        names = _intervals(edges, whole(dig_lab, "dig.lab", 3, 1, 17), closed_right, closed_end)
-    else:
-        names = _level_names(labels, len(edges) - 1)
-    result = Factor(codes, tuple(names), "ordered" if is_ordered else "factor")
-    return Learned(result.with_levels(list(dict.fromkeys(names))), learned | {"labels": names})
-
-
-def _even_breaks(values: Floats, count: int) -> Floats:
-    """Equal intervals, with the ends moved out by a thousandth of the range."""
-    low, high = values.min(), values.max()
-    if low == high:
-        raise UnusableError("every value is the same, so there is no range to cut.")
-    edges = np.linspace(low, high, count + 1)
-    edges[0], edges[-1] = low - (high - low) / 1000, high + (high - low) / 1000
-    return edges
-
-
-def _intervals(edges: Floats, digits: int, closed_right: bool, closed_end: bool) -> list[str]:
-    """Labels with the fewest digits, from `digits` up, that tell the breaks apart."""
-    for shown in range(digits, 18):
-        texts = [f"{edge + 0.0:.{shown}g}".replace("inf", "Inf") for edge in edges]
-        if len(set(texts)) == len(texts):
-            break
-    if texts[0] == "-Inf" and texts[-1] == "Inf":
-        texts[-1] = " Inf"  # R pads the infinities to one width.
-    opening, closing = "(]" if closed_right else "[)"
-    names = [f"{opening}{low},{high}{closing}" for low, high in pairwise(texts)]
-    if closed_end and closed_right:
-        names[0] = f"[{names[0][1:]}"
-    elif closed_end:
-        names[-1] = f"{names[-1][:-1]}]"
-    return names
+def unclass(x: RValue) -> Value | Learned:
+    """A factor's codes and a date's number. Text stays text."""
+    if some_value(x).kind == "text":
+        return Learned(labels_of(x), {}, function="as.character")
+    return as_numeric(x) if some_value(x).kind != "logical" else some_value(x)
 
 
 def interaction(*values: RValue, drop: RValue = None, sep: RValue = None) -> Factor:
     """One level for each combination that occurs, with the first factor changing fastest."""
-    parts = [_labelled(value) for value in values]
+    parts = [labels_of(value) for value in values]
     if len({len(part) for part in parts}) != 1:
         raise UnusableError("it needs columns, all of one length.")
     codes = np.column_stack([part.codes for part in reversed(parts)])
     complete = (codes >= 0).all(axis=1)
     found, inverse = np.unique(codes[complete], axis=0, return_inverse=True)
-    joint = "." if sep is None else "".join(_texts(sep, "sep"))
+    joint = "." if sep is None else "".join(texts(sep, "sep"))
     names = [
         joint.join(p.levels[k] for p, k in zip(parts, row[::-1], strict=True)) for row in found
     ]
@@ -277,26 +210,30 @@ def _has_codes(given: Mapping[str, Node]) -> bool:
     return True
 
 
-_BY_LEVELS = ChunkedFit(_distinct, lambda spec, found: spec.on(found[0].value))
-_BY_CODES = _BY_LEVELS._replace(gather=_distinct_if_factor)
+BY_LEVELS = ChunkedFit(_distinct, lambda spec, found: spec.on(found[0].value))
+_CODES = Function(
+    as_numeric,
+    is_settled=_has_codes,
+    chunked=BY_LEVELS._replace(gather=_distinct_if_factor),
+    r_takes_codes=True,
+)
 FUNCTIONS: dict[str, Function] = {
-    "factor": Function(factor, is_settled=_has_levels, chunked=_BY_LEVELS),
-    "ordered": Function(ordered, is_settled=_has_levels, chunked=_BY_LEVELS),
-    "as.factor": Function(as_factor_, chunked=_BY_LEVELS),
-    "as.ordered": Function(ordered, chunked=_BY_LEVELS),
-    "relevel": Function(relevel, chunked=_BY_LEVELS),
-    "C": Function(
-        contrasted, words=("contr", CONTRASTS), chunked=_BY_LEVELS, r_needs_constants=True
+    "factor": Function(factor, is_settled=_has_levels, chunked=BY_LEVELS, r_takes_dates=True),
+    "ordered": Function(ordered, is_settled=_has_levels, chunked=BY_LEVELS),
+    "as.factor": Function(as_factor_, chunked=BY_LEVELS),
+    "as.ordered": Function(ordered, chunked=BY_LEVELS),
+    "relevel": Function(relevel, chunked=BY_LEVELS),
+    "droplevels": Function(droplevels, chunked=BY_LEVELS),
+    "reorder": Function(
+        reorder,
+        words=("fun", _STATISTICS),
+        is_settled=lambda _: False,
+        chunked="Give the order, as in factor(x, levels = c(...)).",
+        r_needs_constants=True,
     ),
-    "Treatment": Function(treatment, r_needs_constants=True),
-    "as.numeric": Function(as_numeric, is_settled=_has_codes, chunked=_BY_CODES),
-    "as.double": Function(as_numeric, is_settled=_has_codes, chunked=_BY_CODES),
-    "as.integer": Function(as_integer, is_settled=_has_codes, chunked=_BY_CODES),
-    "as.character": Function(as_character),
-    "cut": Function(
-        cut,
-        is_settled=lambda given: not isinstance(given["breaks"], Number),
-        chunked=ChunkedFit(pooled_moments, from_range),
-    ),
-    "interaction": Function(interaction, chunked="Write a:b."),
+    "as.numeric": _CODES,
+    "as.double": _CODES,
+    "as.integer": replace(_CODES, compute=as_integer),
+    "unclass": replace(_CODES, compute=unclass, r_needs_constants=True),
+    "interaction": Function(interaction, chunked="Write a:b.", r_takes_dates=True),
 }

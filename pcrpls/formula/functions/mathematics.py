@@ -10,8 +10,7 @@ import numpy as np
 import scipy
 
 from pcrpls.arrays import Floats
-from pcrpls.data.columns import converted
-from pcrpls.data.values import SECONDS_IN, Factor, Numbers, Value, as_factor
+from pcrpls.data.values import Factor, Numbers, Value, as_factor
 from pcrpls.errors import quoted
 from pcrpls.formula.functions.arguments import (
     RValue,
@@ -23,6 +22,7 @@ from pcrpls.formula.functions.arguments import (
     some_value,
     whole,
 )
+from pcrpls.formula.functions.dates import in_one_unit
 from pcrpls.formula.functions.entry import Function
 from pcrpls.formula.syntax import Chain, Node, Number, bracketed, call
 
@@ -82,7 +82,7 @@ def unary(operator: str, operand: RValue) -> Numbers:
 
 
 def binary(operator: str, left: RValue, right: RValue) -> Numbers:
-    a, b = _in_one_unit(some_value(left, "each operand"), some_value(right, "each operand"))
+    a, b = in_one_unit(some_value(left, "each operand"), some_value(right, "each operand"))
     if operator in _ARITHMETIC:
         return cellwise(_ARITHMETIC[operator], a, b)
     if operator in _COMPARISONS:
@@ -105,14 +105,6 @@ def sequence(first: float, last: float, step: float) -> Numbers:
     if not 0 <= steps < MOST_IN_SEQUENCE:
         raise UnusableError(f"a sequence must reach its end within {MOST_IN_SEQUENCE:,} steps.")
     return Numbers(first + step * np.arange(int(steps + 1e-10) + 1.0))
-
-
-def _in_one_unit(a: Value, b: Value) -> tuple[Value, Value]:
-    """Beside a date, read text as a date, and another date in the same unit."""
-    for date, other, order in (a, b, 1), (b, a, -1):
-        if date.kind in SECONDS_IN and other.kind in {"text", *SECONDS_IN}:
-            return (date, converted(other, date.kind, "the date"))[::order]  # type: ignore[return-value]
-    return a, b
 
 
 def _comparable(operator: str, a: Value, b: Value) -> tuple[Numbers, Numbers]:

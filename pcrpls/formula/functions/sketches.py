@@ -31,7 +31,7 @@ class Distinct:
         if isinstance(value, Factor):
             value = replace(value, codes=np.unique(value.codes[~value.missing]))
         else:
-            value = Numbers(np.unique(value.values[~value.missing]), value.kind)
+            value = replace(value, values=np.unique(value.values[~value.missing]))
         if len(value) > MOST_LEVELS:
             raise PcrplsError(
                 f"{what} has more than {MOST_LEVELS:,} different values, such as "
@@ -46,7 +46,7 @@ class Distinct:
         if not len(a) or not len(b):
             return self if len(a) else other
         if isinstance(a, Numbers) and isinstance(b, Numbers):
-            return self.of(Numbers(np.append(a.values, b.values), a.kind), self.what)
+            return self.of(replace(a, values=np.append(a.values, b.values)), self.what)
         kind = a.kind if isinstance(a, Factor) else b.kind
         first, second = (converted(value, kind, self.what) for value in (a, b))
         assert isinstance(first, Factor)
@@ -78,16 +78,16 @@ def merged_levels(a: tuple[str, ...], b: tuple[str, ...], kind: str) -> tuple[st
 class Moments:
     """For each column: the count of values, their mean, the squares about it, and their range."""
 
-    rows: int
     count: Floats
     mean: Floats
     squares: Floats
     least: Floats
     most: Floats
-    kind: str
+    # The values without their rows, for their kind and their zone.
+    like: Numbers
 
     @classmethod
-    def of(cls, matrix: Floats, kind: str = "number") -> Self:
+    def of(cls, matrix: Floats, like: Numbers | None = None) -> Self:
         known = ~np.isnan(matrix)
         least = matrix.min(axis=0, where=known, initial=np.inf)
         most = matrix.max(axis=0, where=known, initial=-np.inf)
@@ -95,7 +95,8 @@ class Moments:
         count, origin = known.sum(axis=0) + 0.0, np.where(known.any(axis=0), least, 0)
         mean = origin + divide_or_zero((matrix - origin).sum(axis=0, where=known), count)
         squares = ((matrix - mean) ** 2).sum(axis=0, where=known)
-        return cls(len(matrix), count, mean, squares, least, most, kind)
+        empty = replace(Numbers(mean) if like is None else like, values=np.zeros(0))
+        return cls(count, mean, squares, least, most, empty)
 
     def __add__(self, other: Self) -> Self:
         """The pairwise update of Chan, Golub and LeVeque, which subtracts no large squares."""
@@ -103,7 +104,6 @@ class Moments:
         share = divide_or_zero(other.count, count)
         return replace(
             self,
-            rows=self.rows + other.rows,
             count=count,
             mean=self.mean + share * step,
             squares=self.squares + other.squares + self.count * share * step**2,
@@ -125,4 +125,5 @@ class Moments:
 def pooled_moments(_: TransformSpec, values: list[Value]) -> list[Moments]:
     """The moments of all cells of all the inputs together."""
     cells = np.concatenate([finite(value).ravel() for value in values])
-    return [Moments.of(cells[:, None], values[0].kind)]
+    assert isinstance(values[0], Numbers)
+    return [Moments.of(cells[:, None], values[0])]

@@ -6,6 +6,7 @@ Missing values are always skipped, so one of them costs its own row and no other
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -66,7 +67,12 @@ def length(x: RValue) -> Numbers:
     return Numbers(np.array([float(len(some_value(x)))]))
 
 
-def scale(
+def ncol(x: RValue) -> Numbers:
+    value = some_value(x)
+    return Numbers(np.array([float(value.matrix.shape[1] if isinstance(value, Numbers) else 1)]))
+
+
+def scale_(
     x: RValue, center: RValue = None, scale: RValue = None, *, _of: Moments | None = None
 ) -> Learned:
     """Centre and scale by the moments of x, or by those `_of` all partitions."""
@@ -88,7 +94,16 @@ def scale(
 
 def centre(x: RValue, *, _of: Moments | None = None) -> Learned:
     """The `center` of patsy."""
-    return scale(x, scale=Numbers(np.zeros(1), "logical"), _of=_of)
+    return scale_(x, scale=Numbers(np.zeros(1), "logical"), _of=_of)
+
+
+def stdize(
+    x: RValue, center: RValue = None, scale: RValue = None, *, _of: Moments | None = None
+) -> Learned:
+    """The `stdize` of pls. Unlike `scale`, it divides by the sd whatever the centre is."""
+    if scale is None or (isinstance(scale, Numbers) and scale.kind == "logical"):
+        scale = Numbers(np.asarray(scale_(x, scale=scale, _of=_of).constants["scale"]))
+    return scale_(x, center, scale, _of=_of)
 
 
 def _has_scaling(given: Mapping[str, Node]) -> bool:
@@ -105,7 +120,7 @@ def _summary(
     def conclude(spec: TransformSpec, sketches: list[Moments]) -> Numbers:
         assert of_moments is not None
         moments = sketches[0].seen()
-        kind = spec.on(Numbers(moments.mean, moments.kind)).kind
+        kind = spec.on(replace(moments.like, values=moments.mean)).kind
         return Numbers(np.ravel(of_moments(moments)).astype(float), kind)
 
     advice = "Compute the quantiles with data[column].quantile(), and write them in the formula."
@@ -123,9 +138,28 @@ _BY_MOMENTS = ChunkedFit(
     lambda _, values: [Moments.of(Numbers(finite(values[0])).matrix)],
     lambda spec, found: spec.on(Numbers(found[0].mean[None]), _of=found[0]),
 )
+_NCOL = Function(
+    ncol,
+    is_summary=True,
+    chunked=ChunkedFit(
+        lambda _, values: [Moments.of(ncol(values[0]).matrix)],
+        lambda _, found: Numbers(found[0].most),
+    ),
+)
+_NROW = replace(
+    _summary(length),
+    chunked=ChunkedFit(lambda _, values: [length(values[0]).values], lambda _, n: Numbers(n[0])),
+)
 FUNCTIONS = {
-    "scale": Function(scale, is_settled=_has_scaling, chunked=_BY_MOMENTS),
-    "center": Function(centre, chunked=_BY_MOMENTS, r_needs_constants=True),
+    "scale": Function(scale_, is_settled=_has_scaling, chunked=_BY_MOMENTS),
+    "stdize": Function(
+        stdize, is_settled=_has_scaling, chunked=_BY_MOMENTS, r_needs_constants=True
+    ),
+    "center": Function(centre, chunked=_BY_MOMENTS, is_in_r=False, r_needs_constants=True),
+    "ncol": _NCOL,
+    "NCOL": _NCOL,
+    "nrow": _NROW,
+    "NROW": _NROW,
     "mean": _summary(_statistic(np.mean, located=True), lambda m: m.mean),
     "median": _summary(_statistic(np.median, located=True)),
     "var": _summary(_statistic(_variance), lambda m: m.spread(m.mean) ** 2),
@@ -137,7 +171,7 @@ FUNCTIONS = {
     "range": _summary(_of_all(lambda x: [x.min(), x.max()]), lambda m: [m.least, m.most]),
     "sum": _summary(_of_all(np.sum), lambda m: m.mean * m.count),
     "quantile": _summary(quantile),
-    "length": _summary(length, lambda m: m.rows),
+    "length": _NROW,
     "np.std": _summary(_statistic(np.std), lambda m: np.sqrt(m.squares / m.count), True),
     "np.var": _summary(_statistic(np.var), lambda m: m.squares / m.count, True),
 }

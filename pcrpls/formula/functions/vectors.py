@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pcrpls.arrays import Ints
-from pcrpls.data.columns import converted
 from pcrpls.data.values import Factor, Numbers, Value, as_factor
 from pcrpls.errors import did_you_mean
 from pcrpls.formula.functions.arguments import (
@@ -17,10 +17,12 @@ from pcrpls.formula.functions.arguments import (
     check_size,
     common_rows,
     constants,
+    flag,
     numbers,
     some_value,
     whole,
 )
+from pcrpls.formula.functions.dates import in_one_unit
 from pcrpls.formula.functions.entry import Function
 from pcrpls.formula.functions.mathematics import MOST_IN_SEQUENCE, cellwise, sequence
 from pcrpls.formula.syntax import Keyword
@@ -46,7 +48,9 @@ def combine(*values: RValue) -> Value | None:
         return Factor.of_text(np.concatenate([as_factor(part).texts for part in parts]))
     kinds = {part.kind for part in parts}
     joined = np.concatenate([numbers(part).ravel(order="F") for part in parts])
-    return Numbers(joined, kinds.pop() if len(kinds) == 1 else "number")
+    zones = {getattr(part, "zone", None) for part in parts}
+    zone = zones.pop() if len(zones) == 1 else None
+    return Numbers(joined, kinds.pop(), zone=zone) if len(kinds) == 1 else Numbers(joined)
 
 
 def named_list(*values: RValue, _names: Sequence[str]) -> dict[str, RValue]:
@@ -74,7 +78,9 @@ def ifelse(test: RValue, yes: RValue, no: RValue) -> Value:
 
     a, b = some_value(yes, "yes"), some_value(no, "no")
     if isinstance(a, Numbers) and isinstance(b, Numbers):
-        return cellwise(choose, test, a, b, kind=a.kind if a.kind == b.kind else "number")
+        kind = a.kind if a.kind == b.kind else "number"
+        a, b = in_one_unit(a, b) if kind != "number" else (a, b)
+        return replace(cellwise(choose, test, a, b, kind=kind), zone=getattr(a, "zone", None))
     levels = list(dict.fromkeys(as_factor(a).levels + as_factor(b).levels))
     codes = [Numbers(as_factor(side).with_levels(levels).codes.astype(float)) for side in (a, b)]
     chosen = np.nan_to_num(cellwise(choose, test, *codes).values.ravel(), nan=-1).astype(int)
@@ -93,7 +99,7 @@ def seq(from_: RValue, to: RValue, by: RValue = None, length_out: RValue = None)
     return sequence(first, last, step)
 
 
-def index(x: RValue, i: RValue = None, j: RValue = None) -> Value:
+def index(x: RValue, i: RValue = None, j: RValue = None, *, drop: RValue = None) -> Value:
     """`X[, columns]` or `v[positions]`, counting from 1. Negative positions are left out."""
     value = some_value(x)
     if not isinstance(value, Numbers) or value.values.ndim == 1:
@@ -103,7 +109,7 @@ def index(x: RValue, i: RValue = None, j: RValue = None) -> Value:
     if i is not None:
         raise UnusableError("pick a block's columns as in X[, 1:10], and rows with subset=.")
     chosen = _positions(j, value.labels or [""] * value.values.shape[1])
-    if len(chosen) == 1:
+    if len(chosen) == 1 and flag(drop, "drop", True):
         return Numbers(value.values[:, chosen[0]], value.kind)
     labels = value.labels and tuple(value.labels[k] for k in chosen)
     return Numbers(value.values[:, chosen], value.kind, labels)
@@ -136,28 +142,17 @@ def _across(operation: Callable[..., Any]) -> Callable[..., Numbers]:
     return function
 
 
-def as_date(x: RValue) -> Numbers:
-    days = numbers(converted(some_value(x), "days", "the date"))
-    return Numbers(days if some_value(x).kind == "number" else np.floor(days), "days")
-
-
-def as_time(x: RValue) -> Value:
-    return converted(some_value(x), "seconds", "the time")
-
-
 _NO_COLUMNS = "Give it numbers, not columns."
 FUNCTIONS = {
     "I": Function(identity),
     "offset": Function(identity),
     "as.matrix": Function(as_matrix),
-    "c": Function(combine, chunked=_NO_COLUMNS),
+    "c": Function(combine, chunked=_NO_COLUMNS, r_takes_codes=True),
     "list": Function(named_list, chunked=_NO_COLUMNS),
     "seq": Function(seq, chunked=_NO_COLUMNS),
     "cbind": Function(cbind),
-    "ifelse": Function(ifelse),
+    "ifelse": Function(ifelse, r_takes_codes=True),
     "[": Function(index, is_settled=lambda given: given.get("i", Keyword("")) == Keyword("")),
     "rowSums": Function(_across(np.sum)),
     "rowMeans": Function(_across(np.mean)),
-    "as.Date": Function(as_date),
-    "as.POSIXct": Function(as_time),
 }

@@ -23,7 +23,7 @@ from pcrpls.rcode.dialect import rewritten
 
 _TRUE, _FALSE = Keyword("TRUE"), Keyword("FALSE")
 # R has no functions of these names, so a formula that calls one means the user's own.
-_ONLY_OURS = {name for name, f in FUNCTIONS.items() if f.r_definition or f.r_needs_constants}
+_ONLY_OURS = {name for name, f in FUNCTIONS.items() if f.r_definition or not f.is_in_r}
 
 
 def expression(node: Node, label: str, columns: Collection[str]) -> Node:
@@ -71,12 +71,11 @@ def _with_flag(argument: Argument, columns: Collection[str]) -> Argument:
 def _adapted(node: Call) -> Node:
     named = {name: value for name, value in node.arguments if name}
     inputs = [value for name, value in node.arguments if not name]
-    if node.function == "stdize":
-        return Call("scale", node.arguments)
     if node.function == "[":
         return Call("[", tuple(argument for argument in node.arguments if argument.name != "drop"))
     # These only order the levels or name the contrasts, which the model's columns tell.
-    if node.function in {"relevel", "C"} and node.arguments and not node.arguments[0].name:
+    only_levels = node.function in {"relevel", "reorder", "droplevels", "C"}
+    if only_levels and node.arguments and not node.arguments[0].name:
         return inputs[0]
     # R leaves the degree as it was written, which may be a variable of its session.
     match node.function, inputs[0] if inputs else named.get("x"), named.get("coefs"):

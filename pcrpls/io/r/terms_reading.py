@@ -12,9 +12,9 @@ import numpy as np
 from pcrpls.data.r.values import RCall, RList, RValue, RVector
 from pcrpls.data.values import Factor, Numbers, Value
 from pcrpls.errors import PcrplsError
-from pcrpls.formula.coding import LOGICAL_LEVELS, CodedTerm, Variable, contrast_matrix
+from pcrpls.formula.coding import LOGICAL_LEVELS, CodedTerm, Variable
 from pcrpls.formula.design import Design, Run
-from pcrpls.formula.functions.factors import CONTRASTS
+from pcrpls.formula.functions.contrasts import CONTRASTS, contrast_matrix
 from pcrpls.formula.scope import Kind
 from pcrpls.formula.syntax import Call, Chain, Name, Node, call, constant, names_in, walk
 from pcrpls.io.r.expressions import expression

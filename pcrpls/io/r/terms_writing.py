@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.data.r.values import RCall, REnvironment, RList, RSymbol, RValue, r_call, r_value
-from pcrpls.data.values import Factor, Numbers, Value
+from pcrpls.data.values import Contrasts, Factor, Numbers, Value
 from pcrpls.errors import PcrplsError
-from pcrpls.formula.coding import CodedTerm, Variable, contrast_matrix
+from pcrpls.formula.coding import CodedTerm, Variable
 from pcrpls.formula.design import Design, Run, evaluated
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.parser import parse_expression
@@ -197,9 +197,9 @@ def _keeping_one_row(node: Node) -> Node:
 
 
 def _contrasts(variable: Variable) -> RValue:
-    if variable.contrast == "poly" and len(variable.labels) > _MOST_NAMED_POLY:
-        matrix = contrast_matrix("poly", len(variable.labels))
-        return r_value(matrix, {"dimnames": [None, list(variable.suffixes(full=False))]})
+    is_long_poly = variable.contrast == "poly" and len(variable.labels) > _MOST_NAMED_POLY
+    if is_long_poly or isinstance(variable.contrast, Contrasts):
+        return r_value(variable.coding(), {"dimnames": [None, list(variable.suffixes(full=False))]})
     return r_value(variable.contrast and f"contr.{variable.contrast}")
 
 

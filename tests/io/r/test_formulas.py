@@ -93,6 +93,7 @@ def test_we_predict_as_r_does_from_its_model_or_say_why_not(outcome, prefix):
     reasons = (
         "depends on all the rows",
         "in which unit it had the dates",
+        "has contrasts of its own",
         *(["model = TRUE"] if prefix else []),
     )
     assert {f: why for f, why in refused.items() if not any(r in why for r in reasons)} == {}

@@ -1,0 +1,177 @@
+"""Dates and times: reading them, setting them beside each other, and the time between them."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import pandas as pd
+
+from pcrpls.arrays import Floats
+from pcrpls.data.columns import as_times, converted, value_of
+from pcrpls.data.values import LOCAL_TIME, SECONDS_IN, Numbers, Value, clock_times, in_zone
+from pcrpls.errors import quoted, warn
+from pcrpls.formula.functions.arguments import (
+    RValue,
+    UnusableError,
+    common_rows,
+    numbers,
+    present,
+    some_value,
+    texts,
+    vector,
+)
+from pcrpls.formula.functions.entry import (
+    ChunkedFit,
+    Function,
+    Learned,
+    TransformSpec,
+    refuse_on_partitions,
+)
+from pcrpls.formula.syntax import Node, Text
+
+UNITS = {"secs": 1.0, "mins": 60.0, "hours": 3_600.0, "days": 86_400.0, "weeks": 604_800.0}
+# For each unit of `cut`: pandas' period, and the step between two breaks.
+_PERIODS = {
+    "sec": ("s", "seconds", 1),
+    "min": ("min", "minutes", 1),
+    "hour": ("h", "hours", 1),
+    "day": ("D", "days", 1),
+    "DSTday": ("D", "days", 1),
+    "week": ("W", "days", 7),
+    "month": ("M", "months", 1),
+    "quarter": ("Q", "months", 3),
+    "year": ("Y", "months", 12),
+}
+
+
+def _zone(tz: RValue) -> str | None:
+    if tz is None or not (name := "".join(texts(tz, "tz"))):
+        return None
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, OSError, ValueError):
+        raise UnusableError(f'{name!r} is no time zone, such as "Europe/Oslo".') from None
+
+
+def _is_local(value: Value) -> bool:
+    """Whether this is text that names no zone, or a time that was read from such text."""
+    if isinstance(value, Numbers):
+        return value.zone == LOCAL_TIME
+    return not any(re.search(r":\d\d(\.\d*)? ?(Z|[-+]\d)", level) for level in value.levels)
+
+
+def as_date(x: RValue, *, tz: RValue = None, origin: RValue = None) -> Numbers:
+    """As in R, a time gives its date in UTC, unless `tz` names a zone."""
+    value = _from_origin(some_value(x), origin, "days")
+    days = numbers(converted(value, "days", "the date"))
+    if value.kind == "seconds" and not _is_local(value) and (zone := _zone(tz)):
+        instants = pd.to_datetime(numbers(value), unit="s", utc=True)
+        days = numbers(value_of(pd.Series(instants.tz_convert(zone).tz_localize(None)), "", "days"))
+    days = days if value.kind == "number" else np.floor(days)
+    return Numbers(days, "days", zone=LOCAL_TIME if _is_local(value) else None)
+
+
+def as_time(x: RValue, tz: RValue = None, *, origin: RValue = None) -> Numbers:
+    value = _from_origin(some_value(x), origin, "seconds")
+    zone = _zone(tz) or (LOCAL_TIME if _is_local(value) else getattr(value, "zone", None))
+    return _beside(value, "seconds", zone)
+
+
+def _from_origin(value: Value, origin: RValue, kind: str) -> Value:
+    if origin is None or value.kind != "number":
+        return value
+    return Numbers(numbers(value) + numbers(converted(some_value(origin), kind, "origin")))
+
+
+def _beside(value: Value, kind: str, zone: str | None) -> Numbers:
+    """Only text and times read from it take the zone. A column without one counts as UTC."""
+    if isinstance(value, Numbers) and value.zone is None:
+        value = replace(value, zone="UTC")
+    return as_times(value, kind, zone, "the date")
+
+
+def in_one_unit(a: Value, b: Value) -> tuple[Value, Value]:
+    """Beside a date, read text as a date, and another date in the same unit and zone."""
+    dated = [v for v in (a, b) if isinstance(v, Numbers) and v.kind in SECONDS_IN]
+    if not dated or not {a.kind, b.kind} <= {"text", *SECONDS_IN}:
+        return a, b
+    zone = next((value.zone for value in dated if value.zone not in (None, LOCAL_TIME)), None)
+    return _beside(a, dated[0].kind, zone), _beside(b, dated[0].kind, zone)
+
+
+def _r_unit(seconds: Floats) -> str:
+    """The unit that R gives differences: the largest, up to days, that the least of them fills."""
+    least = np.abs(seconds).min(initial=np.inf, where=np.isfinite(seconds))
+    return next((u for u in ("days", "hours", "mins") if UNITS[u] <= least < np.inf), "secs")
+
+
+def _seconds_between(time1: Value, time2: Value) -> Floats:
+    a, b = in_one_unit(time1, time2)
+    if not a.kind == b.kind in SECONDS_IN:
+        raise UnusableError("it needs two dates or times.")
+    common_rows(a, b)
+    return (vector(a) - vector(b)) * SECONDS_IN[a.kind]
+
+
+def difftime(time1: RValue, time2: RValue, *, units: RValue = None) -> Learned:
+    seconds = _seconds_between(some_value(time1), some_value(time2))
+    word = "auto" if units is None else "".join(texts(units, "units"))
+    found = [unit for unit in UNITS if unit.startswith(word)]
+    if word != "auto" and len(found) != 1:
+        raise UnusableError(f"units must be one of {quoted(UNITS)}.")
+    unit = found[0] if found else _r_unit(seconds)
+    return Learned(Numbers(seconds / UNITS[unit]), {"units": unit}, inputs=2)
+
+
+def warn_of_seconds(difference: Node, left: RValue, right: RValue) -> None:
+    if not (isinstance(left, Numbers) and isinstance(right, Numbers)):
+        return
+    if left.kind == right.kind == "seconds" and not (left.is_duration or right.is_duration):
+        unit = _r_unit(_seconds_between(left, right))
+        if unit != "secs":
+            warn(
+                f"the difference of times in {difference} is in seconds, where R would choose "
+                f'{unit}. To name the unit, write difftime(a, b, units = "{unit}").'
+            )
+
+
+def breaks_for(x: Numbers, breaks: Value, most: int) -> Floats:
+    """Sorted breaks in the unit of x, from dates or from a step such as "2 weeks"."""
+    if isinstance(breaks, Numbers) or len(breaks) > 1:
+        return np.sort(vector(_beside(breaks, x.kind, x.zone), "breaks"))
+    step = re.fullmatch(r"(?:([1-9]\d{0,2}) )?([a-zA-Z]+?)s?", "".join(texts(breaks, "breaks")))
+    if not step or step[2] not in _PERIODS:
+        raise UnusableError(f"breaks must be dates, or a count and one of {quoted(_PERIODS, 9)}.")
+    period, unit, size = _PERIODS[step[2]]
+    ends = np.array([present(x.values).min(), present(x.values).max()])
+    first, last = clock_times(replace(x, values=ends))
+    shown = [first.to_period(period).start_time]
+    offset: dict[str, Any] = {unit: size * int(step[1] or 1)}
+    while shown[-1] <= last and len(shown) <= most + 1:
+        shown.append(shown[-1] + pd.DateOffset(**offset))
+    local = Numbers(np.array([moment.timestamp() for moment in shown]) / SECONDS_IN[x.kind], x.kind)
+    return np.unique(in_zone(local, x.zone).values)
+
+
+def _with_units(spec: TransformSpec, _: list[Any]) -> Any:
+    if spec.settings.get("units") is None or texts(spec.settings["units"], "units") == ["auto"]:
+        refuse_on_partitions("choosing the unit", 'Name it, as in units = "hours".')
+    epoch = Numbers(np.zeros(1), "seconds")
+    return spec.on(epoch, time2=epoch)
+
+
+FUNCTIONS = {
+    "as.Date": Function(as_date),
+    "as.POSIXct": Function(as_time),
+    "difftime": Function(
+        difftime,
+        inputs=("time1", "time2"),
+        is_settled=lambda given: given.get("units") not in (None, Text("auto")),
+        chunked=ChunkedFit(lambda *_: [], _with_units),
+        r_needs_constants=True,
+    ),
+}
