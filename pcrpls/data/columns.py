@@ -41,8 +41,13 @@ def in_pandas(value: Value) -> Any:
         dtype = "boolean" if value.kind == "logical" else "float64"
         return pd.Series(value.values, dtype=dtype).array
     ticks = np.round(value.values * SECONDS_IN[value.kind] * 1e6)
+    if value.is_duration:
+        return pd.TimedeltaIndex(ticks.astype("m8[us]")).array
     moments = pd.DatetimeIndex(ticks.astype("M8[us]"))
-    return (moments.tz_localize("UTC") if value.kind == "seconds" else moments).array
+    # Without a zone, times that are all at midnight would be read as dates.
+    if value.zone or _dates(pd.Series(moments)).kind != value.kind:
+        return moments.tz_localize("UTC").tz_convert(value.zone or "UTC").array
+    return moments.array
 
 
 def _own_value(column: pd.Series, name: str) -> Value:

@@ -6,7 +6,6 @@ They are plain data in the frame's `attrs`, which pandas carries through slices,
 from collections.abc import Mapping
 from dataclasses import asdict, replace
 
-import numpy as np
 import pandas as pd
 
 from pcrpls.data.values import Contrasts, Factor, Value
@@ -27,13 +26,9 @@ def stored_contrasts(frame: pd.DataFrame, name: str) -> str | Contrasts | None:
     if stored is None or (isinstance(stored, str) and stored in NAMED):
         return stored
     try:
-        contrast = Contrasts.of(**stored)
-        if (
-            np.shape(contrast.rows) == (len(contrast.levels), len(contrast.columns))
-            and np.isfinite(contrast.rows).all()
-        ):
+        if (contrast := Contrasts.of(**stored)).is_usable:
             return contrast
-    except (TypeError, ValueError, IndexError):
+    except (TypeError, ValueError):
         pass
     raise PcrplsError(
         f"the contrasts stored with {name!r} are neither a matrix of numbers nor one of R's own. "

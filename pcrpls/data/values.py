@@ -65,9 +65,16 @@ class Contrasts:
     @classmethod
     def of(cls, levels: Iterable[str], columns: Iterable[str] | None, rows: Any) -> Contrasts:
         """Columns that have no names are numbered."""
-        matrix = np.asarray(rows, float)
-        names = tuple(columns or map(str, range(1, matrix.shape[1] + 1)))
-        return cls(tuple(levels), names, tuple(map(tuple, matrix.tolist())))
+        cells = tuple(tuple(map(float, row)) for row in rows)
+        numbered = (str(j + 1) for row in cells[:1] for j in range(len(row)))
+        return cls(tuple(levels), tuple(columns or numbered), cells)
+
+    @property
+    def is_usable(self) -> bool:
+        widths = [len(row) for row in self.rows if row]
+        return widths == [len(self.columns)] * len(self.levels) and bool(
+            np.isfinite(self.rows).all()
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +175,14 @@ def clock_times(value: Numbers) -> list[pd.Timestamp]:
     zone = None if value.zone == LOCAL_TIME else value.zone
     seconds = (value.values.ravel() * SECONDS_IN[value.kind]).tolist()
     return [pd.Timestamp(number, unit="s", tz=zone).tz_localize(None) for number in seconds]
+
+
+def is_zone(name: str) -> bool:
+    try:
+        pd.DatetimeTZDtype(tz=name)
+    except (KeyError, OSError, ValueError):
+        return False
+    return True
 
 
 def in_zone(value: Numbers, zone: str | None) -> Numbers:

@@ -30,14 +30,11 @@ def build_frame(
     reserved: Collection[str] = (),
     response: Response = "numbers",
     keep_missing_predictors: bool = False,
-    factor_response: bool = False,
-    matrix_only: bool = False,
 ) -> ModelFrame:
     """Evaluate the variables, choose the subset, drop incomplete rows, and code the terms.
 
     The dot leaves out the `reserved` columns, and that of the weights.
     """
-    response = "none" if matrix_only else "binomial" if factor_response else response
     if parse_formula(formula).response is None and response != "none":
         fail_at(formula, (0, 1), "the formula needs a response before the '~'.")
     if not isinstance(env, Mapping | None):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -15,11 +15,12 @@ from pcrpls.data.table import DataTable, as_table
 from pcrpls.data.values import Contrasts, Numbers, Value, as_factor
 from pcrpls.errors import PcrplsError, quoted
 from pcrpls.formula.coding import LOGICAL_LEVELS, CodedTerm, Variable, term_columns
+from pcrpls.formula.functions import relearning
 from pcrpls.formula.functions.arguments import finite
 from pcrpls.formula.interpreter import Interpreter
 from pcrpls.formula.parser import parse_expression
 from pcrpls.formula.scope import Kind, Scope
-from pcrpls.formula.syntax import backticked, deparse, names_in
+from pcrpls.formula.syntax import Name, backticked, deparse, names_in
 
 
 class Run(NamedTuple):
@@ -121,6 +122,29 @@ class Design:
         return found
 
     @property
+    def response_names(self) -> list[str]:
+        """The table's columns and blocks that the left side reads."""
+        return names_in(self.outcome.expression) if self.outcome else []
+
+    @property
+    def stored_contrasts(self) -> dict[str, str | Contrasts]:
+        """The contrasts that came with a column of the table, where they are not R's default."""
+        found = {}
+        for variable in self.variables.values():
+            node, contrast = variable.expression, variable.contrast
+            if contrast and isinstance(node, Name) and variable.label == str(node):
+                is_ordered = self.kinds.get(node.name, Kind("any")).name == "ordered"
+                if contrast != ("poly" if is_ordered else "treatment"):
+                    found[node.name] = contrast
+        return found
+
+    @cached_property
+    def relearned_functions(self) -> list[str]:
+        """The functions that learn again in every fold."""
+        unsettled = [variable.in_folds for variable in self.variables.values() if variable.in_folds]
+        return sorted({name for node in unsettled for name in relearning(node, self.functions)})
+
+    @property
     def relearns(self) -> bool:
         """Whether some columns must be built again in every fold."""
         return any(variable.in_folds for variable in self.variables.values())
@@ -203,7 +227,8 @@ class Design:
             "offsets": self.offsets,
             "kinds": {name: asdict(kind) for name, kind in self.kinds.items()},
             "functions": list(self.functions),
-        } | ({"classes": self.classes} if self.classes else {})
+            "classes": self.classes,
+        }
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any], env: Mapping[str, Any] | None = None) -> Design:
@@ -249,12 +274,10 @@ def check_finite(matrix: Floats, names: Sequence[str], index: pd.Index) -> None:
 
 def _stored(variable: Variable) -> dict[str, Any]:
     expressions = {"expression": variable.expression, "in_folds": variable.in_folds}
-    matrix = {"contrast": asdict(c)} if isinstance(c := variable.contrast, Contrasts) else {}
-    return (
-        vars(variable)
-        | matrix
-        | {key: node and deparse(node, exact=True) for key, node in expressions.items()}
-    )
+    texts = {key: node and deparse(node, exact=True) for key, node in expressions.items()}
+    if isinstance(variable.contrast, Contrasts):
+        return vars(variable) | texts | {"contrast": "matrix", "matrix": asdict(variable.contrast)}
+    return vars(variable) | texts | {"matrix": None}
 
 
 def _restored(entry: Mapping[str, Any]) -> Variable:
@@ -262,9 +285,8 @@ def _restored(entry: Mapping[str, Any]) -> Variable:
     nodes: dict[str, Any] = {
         key: text and parse_expression(text, limited=False) for key, text in texts.items()
     }
-    if isinstance(contrast := entry["contrast"], Mapping):
-        nodes["contrast"] = Contrasts.of(**contrast)
-    return replace(Variable(**_tuples(entry)), **nodes)
+    contrast = Contrasts.of(**entry["matrix"]) if entry.get("matrix") else entry["contrast"]
+    return Variable(entry["label"], labels=tuple(entry["labels"]), contrast=contrast, **nodes)
 
 
 def _tuples(entry: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,6 @@ from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.data.table import DataTable
 from pcrpls.errors import PcrplsError, did_you_mean
 from pcrpls.formula.design import Design, evaluated
-from pcrpls.formula.syntax import names_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,8 +46,7 @@ class ModelFrame:
 
     def variables(self) -> pd.DataFrame:
         """The columns that the formula reads, on the rows kept, with blocks flattened."""
-        outcome, table = self.design.outcome, self.table
-        names = [*(names_in(outcome.expression) if outcome else []), *self.design.predictor_names]
+        table, names = self.table, [*self.design.response_names, *self.design.predictor_names]
         flat = list(dict.fromkeys(m for name in names for m in table.members(name) or [name]))
         plain = [name for name in flat if name in table.positions]
         chosen = table.frame.iloc[self.positions, [table.positions[name] for name in plain]]

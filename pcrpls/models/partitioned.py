@@ -77,11 +77,7 @@ def divided(
     design, data = learner.learned(), learner.columns(plan.columns if plan else [])
     if plan is None:
         return PartitionedFolds(data, design, learner.selection, assign_folds.together), Scheme()
-    if learner.learns_in_folds:
-        raise PcrplsError(
-            "msc() learns again in every fold, which partitioned data rules out. Give its "
-            "reference spectrum, as in msc(NIR, reference), or use snv()."
-        )
+    learner.check_folds()
     deal, how = _dealer(learner, plan)
     parts = PartitionedFolds(data, design, learner.selection, deal)
     if len(parts.factors) < 2:

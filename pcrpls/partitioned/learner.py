@@ -90,9 +90,13 @@ class PartitionedLearner(Learner):
             raise PcrplsError(f"no column is named {name!r}.{self.scope.suggestion(name)}")
         return self._settler.columns([*selection.plain, *read, *others])
 
-    @property
-    def learns_in_folds(self) -> bool:
-        return bool(relearning(self.formula, self.scope.functions))
+    def check_folds(self) -> None:
+        """Refuse to validate a formula that would have to learn again in every fold."""
+        for name in relearning(self.formula, self.scope.functions):
+            raise PcrplsError(
+                f"{name}() learns again in every fold, which partitioned data rules out. Give its "
+                f"reference spectrum, as in {name}(NIR, reference = r), or use snv()."
+            )
 
     def _evaluate(self, nodes: Sequence[Node]) -> list[EvaluatedVariable]:
         settler = self._settler

@@ -105,7 +105,10 @@ class Script:
         self._bind_blocks(has_dot)
         for variable in design.outcome, *design.variables.values():
             self._set_levels(variable)
-            self._set_contrasts(variable)
+        for name, contrast in design.stored_contrasts.items():
+            column = f"data[[{literal(name)}]]"
+            arguments = [deparse(part, exact=True) for part in contrasts_in_r(contrast)]
+            self.steps.append(f"{column} <- {r_call('C', f'as.factor({column})', *arguments)}")
         response = self._variable(written.response, design.outcome)
         # With additional responses, R's cppls cannot expand a dot.
         right = self._terms(
@@ -247,16 +250,6 @@ class Script:
         column = f"data[[{literal(node.name)}]]"
         named = {"levels": literal(levels), "ordered": literal(kind.name == "ordered")}
         self.steps.append(f"{column} <- {r_call('factor', column, named=named)}")
-
-    def _set_contrasts(self, variable: Variable) -> None:
-        """Give a column the contrasts that were stored with it."""
-        node, contrast = variable.expression, variable.contrast
-        if not (isinstance(node, Name) and variable.label == str(node) and contrast):
-            return
-        if contrast != ("poly" if self.design.kinds[node.name].name == "ordered" else "treatment"):
-            column = f"data[[{literal(node.name)}]]"
-            arguments = [deparse(part, exact=True) for part in contrasts_in_r(contrast)]
-            self.steps.append(f"{column} <- {r_call('C', f'as.factor({column})', *arguments)}")
 
     def _bind_blocks(self, has_dot: bool) -> None:
         """Let the data hold a block as one matrix column, or as the columns NIR.1, NIR.2, ..."""

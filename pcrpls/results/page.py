@@ -8,6 +8,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 
 from pcrpls.arrays import Floats
+from pcrpls.formula.functions.contrasts import described
 from pcrpls.resampling import rules
 from pcrpls.resampling.validation import Loss
 from pcrpls.results.linear_state import LinearState
@@ -67,6 +68,8 @@ class Page(Generic[PageState]):
             facts.append(("Rows outside the subset", counts.given - counts.selected))
         if counts.complete > counts.used:
             facts.append(("Rows of weight zero", counts.complete - counts.used))
+        for name, contrast in self.design.stored_contrasts.items():
+            facts.append((f"Contrasts of {name}", described(contrast)))
         if "weights" in call.options:
             facts.append(("Weights", str(call.options["weights"]).strip("<>")))
         return facts

@@ -1,12 +1,13 @@
 """Contrasts that were stored with a table in R."""
 
+import re
 from pathlib import Path
 
 import dask.dataframe as dd
 import pandas as pd
 import pytest
 
-from pcrpls import PcrplsError, PcrplsWarning, ols, read_r, write_r
+from pcrpls import PcrplsError, PcrplsWarning, load, ols, read_r, save, write_r
 from pcrpls.data.r.frames import frame_to_r
 from tests.r_support import each_in_r, needs_r
 from tests.support import assert_close, reference
@@ -26,6 +27,17 @@ def test_they_travel_with_the_table(name, tmp_path):
         assert fit.params.index.tolist() == list(FITS[name])
         assert_close(fit.params, list(FITS[name].values()))
     assert_close(fit.predict(table.astype(str)), fit.fittedvalues)
+
+
+@pytest.mark.parametrize(
+    ("name", "said"), [("matrix", "contr.sum"), ("name", "contr.helmert"), ("own", "3 x 2 matrix")]
+)
+def test_they_are_saved_and_the_summary_names_them(name, said, tmp_path):
+    fit = ols(FORMULA, TABLES[name])
+    save(fit, tmp_path / "fit.pcrpls")
+    back = load(tmp_path / "fit.pcrpls")
+    assert_close(back.predict(TABLES[name].astype(str)), fit.fittedvalues)
+    assert re.search(f"Contrasts of tension.*{said}", str(back.summary()))
 
 
 @needs_r

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pcrpls import PcrplsError, PcrplsWarning, model_matrix, ols
+from pcrpls import PcrplsError, PcrplsWarning, load, model_matrix, ols, save
 from pcrpls.data.r.frames import frame_to_r
 from pcrpls.formula.build import build_frame
 from tests.r_support import each_in_r, needs_r
@@ -60,6 +60,12 @@ def test_a_subset_is_read_in_the_zone_of_its_column(zone, start):
     data = DATA.assign(t=pd.date_range("2020-01-01", periods=12, freq="h", tz=zone))
     env = {"six": pd.Timestamp("2020-01-01 06:00")}
     assert ols("y ~ 1", data, subset=f"t >= {start}", env=env).nobs == 6
+
+
+def test_the_zone_is_saved(tmp_path):
+    fit = ols('y ~ I(t >= "2020-03-07 06:00")', DATA)
+    save(fit, tmp_path / "fit.pcrpls")
+    assert_close(load(tmp_path / "fit.pcrpls").predict(DATA), fit.fittedvalues)
 
 
 def test_a_difference_stays_in_seconds_and_warns_where_r_has_another_unit():

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from pcrpls.arrays import Floats
+from pcrpls.data.contrasts import NAMED
 from pcrpls.data.values import Contrasts, Factor, Numbers
 from pcrpls.formula.functions.arguments import (
     RValue,
@@ -31,8 +32,8 @@ MOST_LEVELS_IN_MATRIX = 1_000
 
 # R's names for the contrasts, and patsy's. patsy's Sum and Helmert are the same matrices as R's.
 CONTRASTS = {
-    **{name: name for name in ["treatment", "sum", "helmert", "poly", "SAS"]},
-    **{f"contr.{name}": name for name in ["treatment", "sum", "helmert", "poly", "SAS"]},
+    **{name: name for name in NAMED},
+    **{f"contr.{name}": name for name in NAMED},
     **{name.title(): name for name in ["treatment", "sum", "helmert", "poly"]},
 }
 
@@ -67,6 +68,17 @@ def contrast_suffixes(name: str, levels: Sequence[str]) -> Sequence[str]:
     if name == "poly":
         return [".L", ".Q", ".C", *(f"^{k}" for k in range(4, count + 1))][:count]
     return [str(k + 1) for k in range(count)]
+
+
+def described(contrast: str | Contrasts) -> str:
+    """R's name for the contrasts, if it has one."""
+    if isinstance(contrast, str):
+        return f"contr.{contrast}"
+    rows, count = np.array(contrast.rows), len(contrast.levels)
+    for name in NAMED if rows.shape == (count, count - 1) else ():
+        if np.allclose(rows, contrast_matrix(name, count), rtol=0, atol=1e-12):
+            return f"contr.{name}"
+    return f"a stored {count} x {len(contrast.columns)} matrix"
 
 
 def _named_matrix(name: str, levels: Sequence[str], base: str | None = None) -> Numbers:

@@ -5,14 +5,13 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats
 from pcrpls.data.columns import as_times, converted, value_of
-from pcrpls.data.values import LOCAL_TIME, SECONDS_IN, Numbers, Value, clock_times, in_zone
+from pcrpls.data.values import LOCAL_TIME, SECONDS_IN, Numbers, Value, clock_times, in_zone, is_zone
 from pcrpls.errors import quoted, warn
 from pcrpls.formula.functions.arguments import (
     RValue,
@@ -51,10 +50,9 @@ _PERIODS = {
 def _zone(tz: RValue) -> str | None:
     if tz is None or not (name := "".join(texts(tz, "tz"))):
         return None
-    try:
-        return ZoneInfo(name).key
-    except (KeyError, OSError, ValueError):
-        raise UnusableError(f'{name!r} is no time zone, such as "Europe/Oslo".') from None
+    if not is_zone(name):
+        raise UnusableError(f'{name!r} is no time zone, such as "Europe/Oslo".')
+    return name
 
 
 def _is_local(value: Value) -> bool:

@@ -9,18 +9,19 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.data.columns import in_pandas
+from pcrpls.data.contrasts import NAMED, store_contrasts
 from pcrpls.data.table import DataTable
-from pcrpls.data.values import Factor, Numbers, Value
+from pcrpls.data.values import Contrasts, Factor, Numbers, Value, is_zone
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.design import Design
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.source import ModelCall, RowCounts, Source
-from pcrpls.formula.syntax import names_in
 from pcrpls.io.archive.forms import (
     COUNT,
     FLAG,
     NUMBER,
     TEXT,
+    Added,
     Array,
     Count,
     Each,
@@ -39,6 +40,7 @@ from pcrpls.io.archive.labels import INDEX, VALUE
 
 _TEXTS = Each(TEXT)
 _NUMERIC, _LABELLED = "number logical days seconds", "text factor ordered"
+_NAMED = " ".join(NAMED)
 
 CALL = Record(ModelCall, function=TEXT, formula=TEXT, options=named(VALUE))
 
@@ -46,13 +48,14 @@ _VARIABLE = Record(
     label=TEXT,
     expression=TEXT,
     labels=_TEXTS,
-    contrast=Maybe(choice("treatment sum helmert poly SAS")),
+    contrast=Maybe(choice(f"{_NAMED} matrix")),
+    matrix=Added(Maybe(Record(levels=_TEXTS, columns=_TEXTS, rows=Each(Each(NUMBER))))),
     in_folds=Maybe(TEXT),
 )
 DESIGN = Record(
     formula=TEXT,
     intercept=FLAG,
-    response=("outcome", _VARIABLE),
+    response=("outcome", Maybe(_VARIABLE)),
     variables=Each(_VARIABLE),
     terms=(
         "parts",
@@ -74,10 +77,12 @@ DESIGN = Record(
                 kind=("name", choice(f"{_NUMERIC} {_LABELLED} any")),
                 labels=Maybe(_TEXTS),
                 width=Maybe(COUNT),
+                zone=Added(Maybe(TEXT)),
             )
         ),
     ),
     functions=_TEXTS,
+    classes=Added(Maybe(Each(VALUE))),
 )
 
 COUNTS = Record(
@@ -90,7 +95,13 @@ COUNTS = Record(
 
 _COLUMN = Variant(
     {
-        "vector": Record(Numbers, values=Array("given"), kind=choice(_NUMERIC)),
+        "vector": Record(
+            Numbers,
+            values=Array("given"),
+            kind=choice(_NUMERIC),
+            zone=Added(Maybe(TEXT)),
+            is_duration=Added(FLAG, False),
+        ),
         "block": Record(Numbers, values=Array("given any"), labels=Maybe(_TEXTS)),
         "factor": Record(Factor, codes=positions("given"), levels=_TEXTS, kind=choice(_LABELLED)),
     },
@@ -143,9 +154,18 @@ def _design(stored: dict[str, Any], env: Mapping[str, Any]) -> Design:
     check(known.keys() >= set(used), "uses a variable that it does not define")
     check(all(len(p["variables"]) == len(p["full"]) for p in products), "has an uneven term")
     check(all(part[0] for part in design.parts), "has an empty term")
-    for variable in *stored["variables"], stored["outcome"]:
-        check(variable["labels"] and variable["expression"], "has an empty variable")
+    for variable in filter(None, [*known.values(), design.outcome]):
+        check(variable.labels and variable.expression, "has an empty variable")
+        check(variable.contrast != "matrix", "lacks a contrast matrix")
+        if isinstance(own := variable.contrast, Contrasts):
+            check(own.levels == variable.labels and own.is_usable, "has an uneven contrast matrix")
+    if design.classes:
+        check(
+            design.outcome and len(design.outcome.labels) == len(design.classes),
+            "has uneven classes",
+        )
     for kind in design.kinds.values():
+        check(kind.zone is None or is_zone(kind.zone), "has a time zone that is unknown here")
         check(
             kind.width is None or kind.labels is None or len(kind.labels) == kind.width,
             "has an uneven block",
@@ -174,10 +194,9 @@ def row_entries(source: Source) -> dict[str, Any] | None:
 
 def _names_read(source: Source, table: DataTable) -> list[str]:
     design = source.design
-    assert design.outcome is not None
-    wanted = {*design.predictor_names, *names_in(design.outcome.expression)}
+    wanted = {*design.predictor_names, *design.response_names}
     # A fit from R holds its variables as they were evaluated, under their labels.
-    wanted |= {*design.variables, design.outcome.label}
+    wanted |= {*design.variables, *([design.outcome.label] if design.outcome else [])}
     for keyword in "weights", "segments", "stratify", "replicates", "y_add", "groups":
         wanted.add(str(source.call.options.get(keyword)))
     wanted.update(*[table.members(name) for name in wanted & table.block_names])
@@ -193,10 +212,12 @@ def _frame(design: Design, rows: dict[str, Any], sizes: Sizes) -> ModelFrame:
     require(weights is None or (weights >= 0).all(), "must not be negative", "rows/weights")
     require((rows["offset"] is None) != bool(design.offsets), "is out of place", "rows/offset")
     arrays = rows["x"], rows["y"], rows["offset"], weights
-    return ModelFrame(design, *arrays, selected, kept, _table(rows), rows["positions"], len(index))
+    return ModelFrame(
+        design, *arrays, selected, kept, _table(rows, design), rows["positions"], len(index)
+    )
 
 
-def _table(rows: dict[str, Any]) -> DataTable:
+def _table(rows: dict[str, Any], design: Design) -> DataTable:
     names, others = list(rows["names"]), rows["others"]
     require(sorted(names) == sorted({*rows["number_names"], *others}), "disagree", "rows/names")
     blocks = {n: v for n, v in others.items() if isinstance(v, Numbers) and v.values.ndim == 2}
@@ -204,11 +225,14 @@ def _table(rows: dict[str, Any]) -> DataTable:
     columns = {name: _column(name, value) for name, value in others.items() if name not in blocks}
     frame = pd.concat([numbers, pd.DataFrame(columns, numbers.index)], axis=1)
     flat = [name for name in names if name not in blocks]
-    return DataTable(frame[flat].set_axis(rows["index"]), flat, names, blocks)
+    frame = frame[flat].set_axis(rows["index"])
+    for name, contrast in design.stored_contrasts.items():
+        store_contrasts(frame, name, contrast)
+    return DataTable(frame, flat, names, blocks)
 
 
 def _column(name: str, value: Value) -> Any:
     try:
         return in_pandas(value)
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, KeyError, OSError) as error:
         raise MisfitError(f"has values that {name!r} cannot hold", "rows/others") from error

@@ -106,7 +106,7 @@ def _to_r(given: Any, with_rows: bool) -> RValue:
     if isinstance(given, Results):
         return model_to_r(state_of(given), with_rows, given)
     if isinstance(given, pd.DataFrame | pd.Series):
-        return frame_to_r(pd.DataFrame(given))
+        return frame_to_r(given.to_frame() if isinstance(given, pd.Series) else given)
     if isinstance(given, str | os.PathLike):
         raise PcrplsError("the fit or table comes first, and then the file's name.")
     table = as_table(given)

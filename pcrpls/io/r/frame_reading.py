@@ -10,6 +10,7 @@ import pandas as pd
 
 from pcrpls.arrays import Bools, Floats
 from pcrpls.data.columns import in_pandas
+from pcrpls.data.contrasts import store_contrasts
 from pcrpls.data.labels import row_index
 from pcrpls.data.r.values import RValue, RVector
 from pcrpls.data.table import DataTable
@@ -69,6 +70,8 @@ def model_frame(design: Design, columns: Mapping[str, RValue], y: Floats, rows: 
             held |= dict(zip(part.names, map(Numbers, bound.matrix.T), strict=True))
     weights = held.pop("(weights)", None)
     table = table_of({name: _with_gaps(v, rows.kept) for name, v in held.items()}, rows.selected)
+    for name, contrast in design.stored_contrasts.items():
+        store_contrasts(table.frame, name, contrast)
     values = {label: v.conformed(held[_heading(label)]) for label, v in design.variables.items()}
     positions = np.flatnonzero(rows.kept)
     x = design.matrix(values, design.scope(table), None if rows.kept.all() else positions)

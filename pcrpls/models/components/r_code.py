@@ -37,7 +37,10 @@ def mvr_code(state: ComponentState, script: Script) -> str:
     if state.validation is None:
         return script.text([], r_call(function, formula, named=arguments))
     if state.design.relearns:
-        comments.append("R's validation learns msc() once. pcrpls learns it again in every fold.")
+        names = " and ".join(f"{name}()" for name in script.design.relearned_functions)
+        comments.append(
+            f"R's validation learns {names} once. pcrpls learns it again in every fold."
+        )
     seed, validation = _validation(state, script)
     code = script.text([], r_call(function, formula, named=arguments | validation))
     return code if seed is None else code.replace("\nfit <- ", f"\nset.seed({seed})\nfit <- ", 1)

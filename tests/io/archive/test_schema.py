@@ -83,7 +83,8 @@ def test_no_field_of_a_stored_class_is_forgotten():
             fields = {field.name for field in dataclasses.fields(record.kind)}
             stored = {attribute for attribute, _ in record.entries.values()}
             assert stored <= fields
-            assert fields - stored <= {"components", "labels", "kind", "contrast"}, record.kind
+            of_other_forms = {"components", "labels", "kind", "contrast", "zone", "is_duration"}
+            assert fields - stored <= of_other_forms, record.kind
 
 
 def test_a_class_without_a_place_is_refused_and_not_saved_as_another(tmp_path):

@@ -79,6 +79,9 @@ def test_r_predicts_as_we_do_from_our_model_and_from_our_code(outcome, formula):
 def test_we_predict_as_r_does_from_its_model_or_say_why_not(outcome, prefix):
     refused, agreed = {}, 0
     for k, formula in enumerate(FORMULAS):
+        # R's pls reorders the levels again on new rows, and so predicts them wrongly.
+        if "reorder(" in formula:
+            continue
         if formula in OURS or (expected := outcome[1](formula).get("own")) is None:
             continue
         try:
