@@ -17,7 +17,7 @@ from pcrpls.data.arrow import frame_from_arrow, frame_from_polars, without_128_b
 from pcrpls.data.columns import value_of
 from pcrpls.data.contrasts import with_stored_contrasts
 from pcrpls.data.values import Numbers, Value, label_of
-from pcrpls.errors import PcrplsError
+from pcrpls.errors import PcrplsError, did_you_mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,6 +88,17 @@ class DataTable:
         if name in self.repeated:
             raise PcrplsError(f"the data has several columns named {name!r}. Rename them.")
         return self.frame.iloc[:, self.positions[name]]
+
+    def labels(self, name: str) -> pd.Series:
+        """A column that labels the rows, which may also be the index or one of its levels."""
+        if name in self.positions:
+            return self.series(name).rename(name)
+        levels = [str(level) for level in self.index.names if level is not None]
+        if name not in levels:
+            hint = did_you_mean(name, [*self.names, *levels])
+            raise PcrplsError(f"no column is named {name!r}.{hint}")
+        position = [str(level) for level in self.index.names].index(name)
+        return pd.Series(self.index.get_level_values(position), self.index, name=name)
 
     def value(self, name: str) -> Value:
         if name in self.matrices:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.data.table import DataTable
-from pcrpls.errors import PcrplsError, did_you_mean
 from pcrpls.formula.design import Design, evaluated
 
 
@@ -39,10 +38,8 @@ class ModelFrame:
         return self.selected if self.kept.all() else self.selected[self.kept]
 
     def column(self, name: str) -> pd.Series:
-        """Any column of the user's table, on the rows kept."""
-        if name not in self.table.positions:
-            raise PcrplsError(f"no column is named {name!r}.{did_you_mean(name, self.table.names)}")
-        return self.table.series(name).iloc[self.positions].rename(name)
+        """Any column of the user's table, or its index, on the rows kept."""
+        return self.table.labels(name).iloc[self.positions]
 
     def variables(self) -> pd.DataFrame:
         """The columns that the formula reads, on the rows kept, with blocks flattened."""

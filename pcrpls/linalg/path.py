@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from pcrpls.arrays import Floats, row_blocks
+from pcrpls.arrays import Floats, Ints, row_blocks
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +48,11 @@ class CoefPath:
     def intercept(self) -> Floats:
         """One for each point and response."""
         return self.y_mean - self.x_mean @ self.coef
+
+    @property
+    def modelled(self) -> Ints | slice:
+        """The columns that the components describe: all, unless the method chose among them."""
+        return slice(None)
 
     @property
     def flat(self) -> Floats:

@@ -22,7 +22,7 @@ def together(kept: Kept, _: int) -> Ints:
 
 
 def by_column(name: str, kept: Kept, _: int) -> Any:
-    labels = kept.scope.table.series(name).iloc[kept.rows]
+    labels = kept.scope.table.labels(name).iloc[kept.rows]
     if labels.isna().any():
         raise PcrplsError(f"column {name!r} has no fold label in row {labels.isna().idxmax()}.")
     # As text, since one file may hold as numbers the labels that another holds among words.

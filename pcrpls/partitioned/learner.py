@@ -86,7 +86,9 @@ class PartitionedLearner(Learner):
         selection = self.selection
         nodes = [*selection.variables.values(), selection.subset, selection.weights]
         read = [name for node in nodes if node for name in names_in(node)]
-        for name in set(others) - self.scope.table.positions.keys():
+        table = self.scope.table
+        others = [name for name in others if name in table.positions or name != table.index.name]
+        for name in set(others) - table.positions.keys():
             raise PcrplsError(f"no column is named {name!r}.{self.scope.suggestion(name)}")
         return self._settler.columns([*selection.plain, *read, *others])
 

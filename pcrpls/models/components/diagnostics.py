@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from pcrpls.arrays import Floats, column_squares, divide_or_zero, row_blocks
+from pcrpls.arrays import Bools, Floats, column_squares, divide_or_zero, row_blocks
 from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError, one_of, significance_level
 from pcrpls.formula.syntax import names_in
@@ -34,38 +35,46 @@ def diagnose(
     x, predicted, index = state.rows_to_predict(newdata)
     leverage = state.leverage(x)
     t2 = (leverage - state.leverage.at_mean) * (state.nobs - state.scaling.center)
-    given = state.padded(state.frame.x)[0] if training else x
-    if not training and state.takes_missing:
-        given = state.design.rows(newdata).x
+    given = state.rows(newdata).x if state.takes_missing else x
     q = distances(given, state.here, state.x_scale, state.ncomp)[:, -1]
-    t2[np.isnan(x).any(axis=1)] = q[np.isnan(x).any(axis=1)] = np.nan
+    unknown = np.isnan(x).any(axis=1)
+    t2[unknown] = q[unknown] = np.nan
     if training:
         leverage = leverage * state.padded(state.sample.unit_weights)[0]
-        student, df = _studentised(state, predicted, leverage)
-    else:
-        student, df = _standardised(state, newdata, predicted, leverage)
+    measures = {"leverage": leverage, "t2": t2, "q": q}
+    checks = {
+        "t2": _Check(t2[:, None], partial(_t2_limit, state, training)),
+        "q": _Check(q[:, None], partial(_box_limit, _moments(state, kind))),
+    }
+    if names := state.responses:
+        student, df = (
+            _studentised(state, predicted, leverage)
+            if training
+            else _standardised(state, newdata, predicted, leverage)
+        )
+        headings = [f"student_resid[{name}]" if names[1:] else "student_resid" for name in names]
+        measures |= zip(headings, student.T, strict=True)
+        checks["resid"] = _Check(np.abs(student), partial(_resid_limit, df, len(names)))
 
-    names = state.responses
-    headings = [f"student_resid[{name}]" for name in names] if len(names) > 1 else ["student_resid"]
-    limits = {
-        "t2_limit": _t2_limit(state, alpha, training),
-        "q_limit": _box_limit(_moments(state, kind), alpha),
-        # Any of the responses can raise the flag, so they share the level.
-        "resid_limit": float(critical_value(alpha / len(names), df)) if df > 0 else np.nan,
+    limits = {f"{name}_limit": check.limit(alpha) for name, check in checks.items()}
+    flags = {f"{name}_flag": check.beyond(alpha) for name, check in checks.items()}
+    corrected = alpha / max(np.count_nonzero(~unknown), 1)
+    verdicts = {
+        # A row that cannot be judged has not passed.
+        "flag": np.any([unknown, *flags.values()], axis=0),
+        "extreme": np.any([check.beyond(corrected) for check in checks.values()], axis=0),
     }
-    flags = {
-        "t2_flag": t2 > limits["t2_limit"],
-        "q_flag": q > limits["q_limit"],
-        "resid_flag": (np.abs(student) > limits["resid_limit"]).any(axis=1),
-    }
-    measures = {
-        "leverage": leverage,
-        "t2": t2,
-        "q": q,
-        **dict(zip(headings, student.T, strict=True)),
-    }
-    flag = np.any(list(flags.values()), axis=0)
-    return pd.DataFrame({**measures, **limits, **flags, "flag": flag}, index)
+    return pd.DataFrame({**measures, **limits, **flags, **verdicts}, index)
+
+
+class _Check(NamedTuple):
+    """Some `values` for each row, and the `limit` that a given share of ordinary rows exceed."""
+
+    values: Floats
+    limit: Callable[[float], float]
+
+    def beyond(self, alpha: float) -> Bools:
+        return np.asarray((self.values > self.limit(alpha)).any(axis=1))
 
 
 def distances(x: Floats, path: CoefPath, scale: Floats, most: int) -> Floats:
@@ -74,18 +83,20 @@ def distances(x: Floats, path: CoefPath, scale: Floats, most: int) -> Floats:
     A missing cell counts at its mean in the scores, and as the average of the others in Q.
     """
     assert path.components is not None
-    projection, loadings = path.components.projection[:, :most], path.components.loadings
+    used = path.modelled
+    projection, loadings = path.components.projection[used, :most], path.components.loadings[used]
+    x, mean, scale = x[:, used], path.x_mean[used], scale[used]
     q = np.empty((len(x), most + 1))
     for rows in row_blocks(len(x), x.shape[1], cells=2**16):
         present = ~np.isnan(x[rows])
-        left = np.where(present, (x[rows] - path.x_mean) / scale, 0)
+        left = np.where(present, (x[rows] - mean) / scale, 0)
         q[rows] = column_squares(left.T)[:, None]
         for m, score in enumerate((left @ projection).T):
             left -= np.outer(score, loadings[:, m]) * present
             q[rows, m + 1 :] = column_squares(left.T)[:, None]
         q[rows] *= divide_or_zero(1, present.mean(axis=1))[:, None]
     # Centring leaves an error relative to the means, however small the spread.
-    floor = _ROUNDING * (q[:, :1] + 1e-8 * ((path.x_mean / scale) ** 2).sum())
+    floor = _ROUNDING * (q[:, :1] + 1e-8 * ((mean / scale) ** 2).sum())
     return np.where(q > floor, q, 0)
 
 
@@ -164,7 +175,7 @@ def _box_limit(moments: Floats, alpha: float) -> float:
     return float(variance / (2 * mean) * scipy.special.chdtri(2 * mean**2 / variance, alpha))
 
 
-def _t2_limit(state: ComponentState, alpha: float, training: bool) -> float:
+def _t2_limit(state: ComponentState, training: bool, alpha: float) -> float:
     """For normal scores: a beta quantile for a training row, and an F quantile for a new one."""
     n, k, centred = state.nobs, min(state.ncomp, len(state.components)), state.scaling.center
     free = n - centred
@@ -177,6 +188,11 @@ def _t2_limit(state: ComponentState, alpha: float, training: bool) -> float:
         # Every training row is then equally far out, and none stands apart.
         return np.nan
     return float(free**2 / n * scipy.special.betaincinv(k / 2, (free - k) / 2, 1 - alpha))
+
+
+def _resid_limit(df: float, responses: int, alpha: float) -> float:
+    """Any of the responses can raise the flag, so they share the level."""
+    return float(critical_value(alpha / responses, df)) if df > 0 else np.nan
 
 
 def _studentised(state: ComponentState, fitted: Floats, leverage: Floats) -> tuple[Floats, float]:

@@ -164,7 +164,9 @@ class ComponentResults(LinearResults[AnyComponents]):
         DataFrame
             `leverage`; Hotelling's `t2`, the distance within the components; `q`, the squared
             distance from them; and `student_resid`, for each response if there are several. Then
-            `t2_limit`, `q_limit`, `resid_limit`, a flag for each, and `flag` for any of the three.
+            `t2_limit`, `q_limit`, `resid_limit`, a flag for each, and `flag` for any of the three
+            or for a missing predictor. `extreme` marks the rows beyond a limit at `alpha` over
+            the number of rows, which a set of ordinary rows seldom has.
 
         Examples
         --------

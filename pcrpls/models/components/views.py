@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 
 from pcrpls.arrays import Floats, divide_or_zero
 from pcrpls.errors import PcrplsError, whole_number
@@ -69,10 +70,13 @@ def scores(
     *,
     comps: Any = None,
     color: Any = None,
-    labels: bool = False,
+    labels: bool | None = None,
     newdata: Any = None,
 ) -> Chart:
-    """One component against another; or, if there is only one, against the rows' order."""
+    """One component against another; or, if there is only one, against the rows' order.
+
+    The extreme rows are named, unless `labels` asks for all or none.
+    """
     chosen, table = _chosen(state, comps), _scores(state, newdata)
     y = table.iloc[:, chosen[-1]].to_numpy()
     x, x_axis = np.arange(1.0, len(y) + 1), Axis("Row", "count")
@@ -80,10 +84,23 @@ def scores(
         x, x_axis = table.iloc[:, chosen[0]].to_numpy(), Axis(_name(state, chosen[0]))
     by = column_of(state, color, newdata)
     marks: list[Mark] = [*_CROSS[-len(chosen) :], *coloured(x, y, by)]
-    if switch("labels", labels):
-        top = largest(np.hypot(*(divide_or_zero(v, np.nanstd(v)) for v in (x, y))), _MOST_ROW_NAMES)
-        marks.append(PointNames(x[top], y[top], list(table.index[top])))
+    variances = state.components.score_ss[chosen] / max(state.nobs - 1, 1)
+    t2 = np.nan_to_num(divide_or_zero(table.to_numpy()[:, chosen] ** 2, variances).sum(axis=1))
+    if labels is None:
+        top = _extreme(state, t2, len(chosen), training=newdata is None)
+    else:
+        top = largest(t2, _MOST_ROW_NAMES * switch("labels", labels))
+    marks += [PointNames(x[top], y[top], list(table.index[top]))] if top else []
     return Chart(coloured_by("Scores", by), x_axis, Axis(_name(state, chosen[-1])), marks)
+
+
+def _extreme(state: ComponentState, t2: Floats, count: int, training: bool) -> list[int]:
+    """The rows past the 95% limit of the `count` scores shown, after any that are `extreme`."""
+    excess = t2 / scipy.special.chdtri(count, 0.05)
+    if training:
+        extreme = kept(state, diagnose(state, None, 0.05, None))["extreme"].to_numpy()
+        excess += extreme * (2 + excess.max())
+    return [k for k in largest(excess, _MOST_OUTLIER_NAMES) if excess[k] > 1]
 
 
 @view("loadings", COMPONENT)
@@ -137,7 +154,8 @@ def correlation_loadings(state: ComponentState, *, comps: Any = None) -> Chart:
         named += largest(np.hypot(*r[:p].T), p if p <= MOST_NAMED else 10)
     names = [*design.columns, *design.responses]
     marks: list[Mark] = [*_CROSS, Circles([0.5**0.5, 1]), columns]
-    marks.append(Points(r[p:, 0], r[p:, 1], "Responses" if len(r) > p + 1 else "Response", 1))
+    if design.responses:
+        marks.append(Points(r[p:, 0], r[p:, 1], "Responses" if len(r) > p + 1 else "Response", 1))
     marks.append(PointNames(r[named, 0], r[named, 1], [names[j] for j in named]))
     x, y = (Axis(f"Correlation with {_name(state, m)}") for m in chosen)
     return Chart("Correlation loadings", x, y, marks, square=True, size=(6.4, 5.2))

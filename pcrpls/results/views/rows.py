@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pcrpls.arrays import Floats
-from pcrpls.data.table import as_table
+from pcrpls.arrays import Floats, Ints
+from pcrpls.data.table import DataTable, as_table
 from pcrpls.errors import PcrplsError, did_you_mean, one_of
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.columns import largest
@@ -44,13 +44,18 @@ def column_of(state: State, color: Any, newdata: Any) -> pd.Series | None:
     """What `color` names or holds, for the new rows or for the training rows that were kept."""
     if color is None:
         return None
-    table = state.frame.table if newdata is None else as_table(newdata)
-    positions = state.frame.positions if newdata is None else np.arange(len(table))
+    if newdata is None:
+        return colour_values(color, state.frame.table, state.frame.positions)
+    table = as_table(newdata)
+    return colour_values(color, table, np.arange(len(table)))
+
+
+def colour_values(color: Any, table: DataTable, positions: Ints) -> pd.Series:
     if isinstance(color, str):
-        if color not in table.positions:
+        if color not in table.positions and color not in table.index.names:
             hint = did_you_mean(color, table.names)
             raise PcrplsError(f"color names a column of the data, and none is {color!r}.{hint}")
-        return table.series(color).iloc[positions].rename(color)
+        return table.labels(color).iloc[positions]
     if np.ndim(color) != 1 or len(color) not in (len(table), len(positions)):
         raise PcrplsError(
             f"color must name a column, or hold one value for each of the {len(table)} rows."

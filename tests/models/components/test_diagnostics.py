@@ -72,7 +72,7 @@ def test_new_rows_need_no_response_and_may_be_incomplete(fit):
     table = fit.diagnostics(new)
     assert table["student_resid"].isna().all()
     assert table[["leverage", "t2", "q"]].isna().sum().tolist() == [1, 1, 1]
-    assert not table["flag"].iloc[1]
+    assert table["flag"].iloc[1]
 
 
 def test_at_full_rank_it_is_least_squares_and_nothing_is_off_the_components():
@@ -120,3 +120,16 @@ def test_no_components():
 def test_bad_settings(fit, options):
     with pytest.raises(PcrplsError, match=f"{next(iter(options))} must"):
         fit.diagnostics(**options)
+
+
+def test_extreme_is_the_flag_at_a_level_shared_by_the_rows(fit):
+    for rows, count in (None, 50), (TEST, 10):
+        table = fit.diagnostics(rows)
+        assert table["extreme"].equals(fit.diagnostics(rows, alpha=0.05 / count)["flag"])
+        assert table["extreme"].sum() < table["flag"].sum()
+
+
+def test_clean_sets_seldom_have_an_extreme_row():
+    tables = [plsr("y ~ .", latent_table(100, 20, s), ncomp=3).diagnostics() for s in range(30)]
+    assert all(table["flag"].any() for table in tables)
+    assert sum(table["extreme"].any() for table in tables) <= 9
