@@ -67,16 +67,18 @@ def read_file(file: Path, options: ReadOptions) -> pd.DataFrame:
         if suffix in PARQUET_SUFFIXES:
             with opened_parquet(data) as opened:
                 return arranged(frame_from_arrow(opened.read()), options)
-        return read_delimited(_text(unpacked(data), suffix, options), options)
+        return read_delimited(_in_utf8(unpacked(data), suffix, options), options)
 
 
-def _text(data: bytes, suffix: str, options: ReadOptions) -> str:
+def _in_utf8(data: bytes, suffix: str, options: ReadOptions) -> bytes:
     if options.skip is None and (_JCAMP.match(data) or suffix in {".jdx", ".jcamp", ".jcm"}):
         raise _foreign("a JCAMP-DX file")
+    if options.encoding is None and data.isascii() and b"\0" not in data:
+        return data
     encoding = options.encoding or "UTF-8"
     try:
         if "\0" not in (text := data.decode(encoding)):
-            return text
+            return text.encode(errors="replace") if options.encoding else data
         problem = f"this is not a file of {encoding} text"
     except LookupError:
         raise PcrplsError(f"there is no text encoding named {encoding!r}.") from None

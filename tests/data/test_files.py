@@ -57,7 +57,7 @@ SAVED_AS = {
 
 
 def read(text, **options):
-    return read_delimited(text, ReadOptions.checked(**options))
+    return read_delimited(text.encode(), ReadOptions.checked(**options))
 
 
 def workbook(path, **sheets):

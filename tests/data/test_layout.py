@@ -19,7 +19,7 @@ each_separator = pytest.mark.parametrize("sep", [",", ";", "\t", " "])
 
 
 def read(text, **options):
-    return read_delimited(text, ReadOptions.checked(**options))
+    return read_delimited(text.encode(), ReadOptions.checked(**options))
 
 
 def lines(rows, sep=","):
@@ -266,6 +266,13 @@ def test_what_is_no_row_is_passed_over_far_down_too(line):
     assert len(read(f"{LONG}{line}\n1,b,2\n")) == 1501
 
 
+@pytest.mark.parametrize("end", ["", "\n", "\n\n\n", "\n,,", "\n# the end"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_however_its_lines_end(end, newline):
+    text = f"Title\n{LONG.rstrip()}{end}".replace("\n", newline)
+    assert_frame_equal(read(text), pd.read_csv(io.StringIO(LONG)))
+
+
 def test_uneven_rows_are_named_far_down_too():
     with pytest.warns(PcrplsWarning, match="line 1502 has only 2 of 3"):
         read(LONG + '1,"a, b"\n1,b,2\n')
@@ -284,6 +291,8 @@ def test_many_distinct_names_dates_and_numbers_keep_their_types():
     )
     text = table.assign(n=table.n.map("{:,}".format)).to_csv(index=False, quoting=csv.QUOTE_ALL)
     assert_frame_equal(read(text), table)
+    table.loc[7, ["name", "at"]] = None
+    assert_frame_equal(read(table.to_csv(index=False).replace("s8,", "s8 ,")), table)
 
 
 def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):

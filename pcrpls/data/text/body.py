@@ -38,10 +38,10 @@ def labelled(
 
     `spelt` gives some of the body's columns as the file spells them.
     """
-    # The copy gathers the columns into one block of each type, which makes a wide table quick.
-    body = body.copy()
-    used = [j for j, filled in enumerate(body.notna().any().tolist()) if filled]
-    kept = sorted({*used, *(j for j, name in enumerate(header.names) if name)})
+    stored = body.shape[1]
+    named = {j for j, name in enumerate(header.names) if name}
+    filled = body.iloc[:, [j for j in range(stored) if j not in named]].notna().any()
+    kept = sorted({*named, *filled.index[filled].tolist()})
     given = [header.names[j] if j < len(header.names) else "" for j in kept]
     body = _without_totals(
         body.reindex(columns=kept), options.levels.get(given[0], ()) if kept else ()
@@ -52,24 +52,27 @@ def labelled(
     at = options.index_among(names)
 
     labels = [j for j, name in enumerate(names) if j == at or name in options.levels]
-    present = [kept[j] for j in labels if kept[j] < len(header.names) or kept[j] in used]
-    texts = spelt(present).iloc[: len(body)] if present and len(body) else body[present]
+    present = [kept[j] for j in labels if kept[j] < stored]
+    texts = spelt(present).iloc[: len(body)] if present else pd.DataFrame(index=body.index)
+    texts = texts.reindex(columns=[kept[j] for j in labels], fill_value="")
     index: pd.Index[Any] = pd.RangeIndex(len(body))
     if at is not None:
         index = pd.Index(as_labels(texts[kept[at]]), name=names[at] or None)
     elif first:
         index = _row_names(body[kept[0]], spelt, header.short)
+    read = {}
     for j, (column, name, dtype) in enumerate(zip(kept, names, body.dtypes, strict=True)):
         if j < first or j == at:
             continue
         if name in options.levels:
-            body[column] = as_levels(name, texts[column], options.levels[name])
+            read[column] = as_levels(name, texts[column], options.levels[name])
         elif dtype.kind not in "ifb":
-            body[column] = typed(name, body[column], notation)
+            read[column] = typed(name, body[column], notation)
+    if read:
+        body = pd.concat([body.drop(columns=list(read)), pd.DataFrame(read)], axis=1)
     columns = [j for j in range(first, len(kept)) if j != at]
-    if len(columns) < len(kept):
-        body = body.iloc[:, columns]
-    return body.set_axis([names[j] for j in columns], axis=1).set_axis(index).copy()
+    body = body.reindex(columns=[kept[j] for j in columns])
+    return body.set_axis([names[j] for j in columns], axis=1).set_axis(index)
 
 
 def transposed(

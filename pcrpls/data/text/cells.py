@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pcrpls.data.text import numerals
-from pcrpls.data.text.dates import as_dates, is_date, iso_dates
+from pcrpls.data.text.dates import as_dates, is_date
 from pcrpls.data.text.numerals import Notation
 from pcrpls.data.values import LOGICAL_SPELLINGS, label_of, levels_meant
 from pcrpls.errors import PcrplsError, warn
@@ -45,12 +46,11 @@ def is_gap(text: str) -> bool:
 
 def typed(name: str, cells: pd.Series[Any], notation: Notation) -> pd.Series[Any]:
     """The column in the one type that all its cells allow. Each distinct cell is read once."""
+    if (plain := _plain_column(cells)) is not None:
+        return plain
     codes, distinct = pd.factorize(cells)
-    tidied = list(map(tidy, distinct.tolist()))
-    texts = pd.Series(tidied, dtype=object)
-    values = None
-    if not _are_words(tidied):
-        values = _values(name, texts[[not is_gap(text) for text in tidied]], notation, codes)
+    texts = pd.Series([tidy(text) for text in distinct.tolist()], dtype=object)
+    values = _values(name, texts[[not is_gap(text) for text in texts]], notation, codes)
     if values is None:
         values = texts[~texts.isin(MISSING)]
         values = values.astype(float) if values.empty else values.infer_objects()
@@ -77,13 +77,31 @@ def as_levels(name: str, cells: pd.Series[Any], levels: Sequence[str]) -> pd.Ser
     return cells.fillna("").map(found)
 
 
-def _are_words(texts: Sequence[str]) -> bool:
-    """Whether a sample of many distinct texts, such as names, rules out any other type."""
-    if len(texts) < 10 * _SAMPLE:
-        return False
-    sample = texts[:: len(texts) // _SAMPLE]
-    values = [numerals.is_number(t) or _WITH_SIGN.fullmatch(t) or is_date(t) for t in sample]
-    return not any(values)
+def _plain_column(cells: pd.Series[Any]) -> pd.Series[Any] | None:
+    """A long column of tidy words or of ISO dates, without a loop over its distinct cells."""
+    if len(cells) < 10 * _SAMPLE:
+        return None
+    import pyarrow.compute
+
+    sample = {tidy(text) for text in cells.iloc[:: len(cells) // _SAMPLE].dropna().tolist()}
+    if not (sample := {text for text in sample if not is_gap(text)}):
+        return None
+    texts = pyarrow.array(cells, from_pandas=True)
+    if all(map(is_date, sample)):
+        with suppress(pyarrow.ArrowInvalid):
+            moments = texts.cast(pyarrow.timestamp("us")).to_numpy(zero_copy_only=False)
+            return pd.Series(moments, cells.index)
+    if any(map(_could_be_value, sample)):
+        return None
+    if not pyarrow.compute.all(pyarrow.compute.string_is_ascii(texts)).as_py():
+        return None
+    is_tidy = pyarrow.compute.utf8_trim_whitespace(texts).equals(texts)
+    return cells.mask(cells.isin(MISSING)).infer_objects() if is_tidy else None
+
+
+def _could_be_value(text: str) -> bool:
+    is_number = numerals.is_number(text) or bool(_WITH_SIGN.fullmatch(text))
+    return is_number or is_date(text) or text.lower() in LOGICAL_SPELLINGS
 
 
 def _values(
@@ -91,8 +109,6 @@ def _values(
 ) -> pd.Series[Any] | None:
     if texts.empty:
         return None
-    if (dates := iso_dates(texts)) is not None:
-        return dates
     lowered = set(texts.str.lower())
     # A column of nothing but F is more likely a sex than a logical.
     if lowered <= LOGICAL_SPELLINGS.keys() and lowered not in ({"f"}, {"t"}):

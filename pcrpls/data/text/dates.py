@@ -15,7 +15,6 @@ _BETWEEN = r"(?:[-/.,년월年月] ?| )"
 _DATE = re.compile(
     rf"^{_PART}({_BETWEEN}){_PART}{_BETWEEN}(\d{{1,4}})[.일日]?(?:(?:,? |T)({_TIME}) ?({_ZONE})?)?$"
 )
-_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:([ T])\d\d:\d\d(:\d\d)?)?")
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
     spelling: str(number)
@@ -28,16 +27,6 @@ _YEAR_FIRST, _DAY_FIRST, _MONTH_FIRST = (0, 1, 2), (2, 1, 0), (2, 0, 1)
 
 def is_date(text: str) -> bool:
     return bool(_DATE.match(text))
-
-
-def iso_dates(texts: pd.Series[str]) -> pd.Series[pd.Timestamp] | None:
-    """The quick way for dates as programs write them: 2024-01-31 13:05:07, or less."""
-    if not (first := _ISO.fullmatch(texts.iloc[0])):
-        return None
-    spelling = "%Y-%m-%d" + (f"{first[1]}%H:%M" if first[1] else "") + ":%S" * bool(first[2])
-    dates = pd.to_datetime(texts, format=spelling, errors="coerce", cache=False)
-    is_whole = dates.notna().all() and not texts.isin(["now", "today"]).any()
-    return dates.dt.as_unit("us") if is_whole else None
 
 
 def as_dates(name: str, texts: pd.Series[str]) -> pd.Series[pd.Timestamp] | None:

@@ -1,5 +1,6 @@
 """Text files whose cells are parted by commas, semicolons, tabs, bars or spaces."""
 
+import codecs
 import csv
 import io
 import re
@@ -9,6 +10,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from pcrpls.data.exact import EXACT_FLOATS
@@ -25,17 +27,19 @@ from pcrpls.data.text.records import (
     head_of,
     lines_of,
     records_of,
+    start_of_line,
     with_doubled_quotes,
 )
 from pcrpls.data.text.shape import Row, span
 from pcrpls.errors import PcrplsError, warn
 
-_EXCEL_HINT = re.compile(r'"?sep=(.)"?[ \t]*(?=\n)', re.IGNORECASE)
+_EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[ \t]*(?![^\r\n])', re.IGNORECASE)
 
 
-def read_delimited(text: str, options: ReadOptions) -> pd.DataFrame:
-    text, sep = _prepared(text, options)
-    records = records_of(lines_of(text), sep)
+def read_delimited(data: bytes, options: ReadOptions) -> pd.DataFrame:
+    """The table in UTF-8 text. It stays bytes, since pandas reads those and a copy is slow."""
+    data, sep = _prepared(data, options)
+    records = records_of(lines_of(data), sep)
     head = head_of(records)
     if not head:
         raise PcrplsError(f"the file is empty{' below the lines to skip' * bool(options.skip)}.")
@@ -48,43 +52,43 @@ def read_delimited(text: str, options: ReadOptions) -> pd.DataFrame:
 
     # Rows are checked one by one only if the rest of the file is not like its first rows.
     rows = head[header.start :]
-    rest = text.split("\n", head[-1].line + head[-1].text.count("\n") - 1)[-1]
-    size = len(header.names) + _has_row_names(rows, len(header.names), sep)
-    if options.transpose or not _go_on_evenly(rows, rest, sep, size):
-        rows, rest = [*rows, *records], ""
-    header, rows = _checked(rows, header, sep, has_more=bool(rest))
+    start = None if options.transpose else _start_of_even_rows(data, rows, header, sep)
+    if start is None:
+        rows = [*rows, *records]
+    header, rows = _checked(rows, header, sep, are_all=start is None)
+    width = max((row.size for row in rows), default=0)
     if options.transpose:
         grid = [cells_of(row.text, sep) for row in rows]
         header, grid, options = transposed(header, grid, options, str)
-        body = _Body(_tab_separated(grid), len(header.names), "\t", notation)
-    else:
-        width = max((row.size for row in rows), default=0)
-        body = _Body("".join([*(row.text for row in rows), rest]), width, sep, notation)
+        data, width, sep = _tab_separated(grid), len(header.names), "\t"
+    elif start is None:
+        data = "".join(row.text for row in rows).encode()
+    body = _Body(data, start or 0, width, sep, notation)
     return labelled(body.values(), body.texts, header, notation, options)
 
 
-def _prepared(text: str, options: ReadOptions) -> tuple[str, str]:
-    """The text with plain line ends and quotes, and its separator. Lines keep their numbers."""
-    text, sep = text.removeprefix("\ufeff").removesuffix("\x1a"), options.sep
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if not text.endswith("\n") or text.endswith("\n\n"):
-        text = text.rstrip("\n") + "\n"
-    if hint := _EXCEL_HINT.match(text):
-        sep, text = sep or hint[1], text[hint.end() :]
+def _prepared(data: bytes, options: ReadOptions) -> tuple[bytes, str]:
+    """The text with the quotes of CSV, and its separator. Lines keep their numbers."""
+    data, sep = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a"), options.sep
+    if hint := _EXCEL_HINT.match(data):
+        sep, data = sep or hint[1].decode(), data[hint.end() :]
     if options.skip:
-        *skipped, text = text.split("\n", min(options.skip, len(text)))
-        text = "\n" * len(skipped) + text
-    text = with_doubled_quotes(text, sep)
-    return text, sep or find_separator(text, options.decimal)
+        start = start_of_line(data, options.skip + 1)
+        data = b"\n" * len(data[:start].splitlines()) + data[start:]
+    data = with_doubled_quotes(data, sep)
+    return data, sep or find_separator(data, options.decimal)
 
 
-def _go_on_evenly(rows: Sequence[TextRow], rest: str, sep: str, size: int) -> bool:
-    if not (rows and rest):
-        return False
-    size = size or rows[0].size
-    is_plain = "#" not in rest or "\n#" not in "\n" + rest
-    return is_plain and all(row.size == size for row in rows) and are_even(rest, sep, size)
+def _start_of_even_rows(
+    data: bytes, rows: Sequence[TextRow], header: Header, sep: str
+) -> int | None:
+    """Where the first of these rows starts, if all from there on are as wide as the header."""
+    if not rows:
+        return None
+    size = len(header.names) + _has_row_names(rows, len(header.names), sep) or rows[0].size
+    start = start_of_line(data, rows[0].line)
+    are_alike = all(row.size == size and not row.text.startswith("#") for row in rows)
+    return start if are_alike and are_even(data, start, sep, size) else None
 
 
 def _has_row_names(rows: Sequence[TextRow], width: int, sep: str) -> bool:
@@ -94,14 +98,14 @@ def _has_row_names(rows: Sequence[TextRow], width: int, sep: str) -> bool:
 
 
 def _checked(
-    rows: list[TextRow], header: Header, sep: str, *, has_more: bool
+    rows: list[TextRow], header: Header, sep: str, *, are_all: bool
 ) -> tuple[Header, list[TextRow]]:
     """The rows of data, less comments and closing notes, and a header with a cell for each."""
     if not rows:
         return header, rows
     width = len(header.names) or rows[0].size
     rows = [r for r in rows if not (r.text.startswith("#") and _is_comment(r, width, sep))]
-    rows = rows if has_more else _without_notes(rows, width, sep)
+    rows = _without_notes(rows, width, sep) if are_all else rows
     if not _has_row_names(rows, len(header.names), sep):
         _check_sizes(rows, span(header.names) or width, width, sep)
         return header, rows
@@ -164,22 +168,24 @@ def _is_note(row: TextRow, width: int, sep: str) -> bool:
     )
 
 
-def _tab_separated(rows: Iterable[Sequence[str]]) -> str:
+def _tab_separated(rows: Iterable[Sequence[str]]) -> bytes:
     file = io.StringIO()
     csv.writer(file, delimiter="\t", lineterminator="\n").writerows(rows)
-    return file.getvalue()
+    return file.getvalue().encode()
 
 
 class _Body:
-    """The rows of data, for pandas to read."""
+    """The rows of data, from the byte `start` on, for pandas to read."""
 
-    def __init__(self, text: str, width: int, sep: str, notation: Notation) -> None:
-        self.data = text.encode(errors="replace")
+    def __init__(self, data: bytes, start: int, width: int, sep: str, notation: Notation) -> None:
+        self.data, self.start = data, start
         self.layout = {"sep": sep, "header": None, "names": range(width), "skipinitialspace": True}
+        # pandas saves memory by reading in chunks, which are slow to join for many columns.
+        self.layout["low_memory"] = width < 100
         self.decimal = "," if notation.mark == "," != sep else "."
         # pandas would take 1.234 for a fraction, even where that is in doubt.
         doubt = notation.mark == "," or (notation.mark is None and notation.semicolons)
-        self.is_in_doubt = doubt and self.decimal == "." and b"." in self.data
+        self.is_in_doubt = doubt and self.decimal == "." and data.find(b".", start) >= 0
 
     def values(self) -> pd.DataFrame:
         """Columns of plain numbers or logicals as such, and the others as the file's text."""
@@ -190,6 +196,9 @@ class _Body:
             return self._read(dtype=object, **gaps)
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             body = self._read(decimal=self.decimal, **gaps, **EXACT_FLOATS)
+        # pandas keeps each column apart, and in a wide table every later step would pay for that.
+        is_matrix = set(body.dtypes) == {np.dtype(float)}
+        body = pd.DataFrame(body.to_numpy(), copy=False) if is_matrix else body.copy()
         # A column whose type changed part of the way down is read again, as text.
         mixed = [
             j
@@ -205,5 +214,7 @@ class _Body:
         return self._read(usecols=columns, dtype=object, na_filter=False)
 
     def _read(self, **settings: Any) -> pd.DataFrame:
-        frame: pd.DataFrame = pd.read_csv(io.BytesIO(self.data), **{**self.layout, **settings})
+        file = io.BytesIO(self.data)
+        file.seek(self.start)
+        frame: pd.DataFrame = pd.read_csv(file, **{**self.layout, **settings})
         return frame

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
+from operator import itemgetter
 from typing import Self
 
 # Spaces and apostrophes that part groups of digits.
 _GAPS = " '\u2019\u00a0\u202f\u2009"
 # The typographic minus, and the full-width forms of East Asian keyboards.
 _TO_ASCII = {0x2212: "-"} | {0xFEE0 + ord(c): c for c in "0123456789+-.,"}
-_CELLS_SAMPLED, _CELLS_JUDGED = 50_000, 2_000
+_CELLS_SAMPLED, _CELLS_JUDGED = 20_000, 250
 
 
 def _pattern(decimal: str, group: str) -> re.Pattern[str]:
@@ -77,9 +78,12 @@ class Notation:
         """The user's choice, or else what a file's first cells show."""
         if decimal:
             return cls(decimal, True, semicolons)
-        sample = list(map(_in_ascii, islice(cells, _CELLS_SAMPLED)))
-        marked = (islice((c for c in sample if mark in c), _CELLS_JUDGED) for mark in ".,")
-        found = telling(cell for cells in marked for cell in cells)
+        sample, judged = list(islice(cells, _CELLS_SAMPLED)), []
+        for sign in ".,":
+            # Three digits after the sign seldom tell, so those cells come last.
+            marked = [(cell[-4:-3] == sign, cell) for cell in sample if sign in cell]
+            judged += [cell for _, cell in sorted(marked, key=itemgetter(0))[:_CELLS_JUDGED]]
+        found = telling(judged)
         if len(found) != 1:
             return cls(None, False, semicolons)
         ((mark, texts),) = found.items()

@@ -1,10 +1,11 @@
 """Lines of text as rows of cells, and finding what parts the cells."""
 
 import csv
+import io
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import takewhile
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from pcrpls.data.options import SPACES
@@ -18,7 +19,7 @@ _SEPARATORS = ("\t", ";", "|", ",", SPACES)
 _NONE = "\x1f"
 _ROWS_JUDGED, _CELLS_JUDGED = 50, 50
 # Of long rows, fewer are needed to judge a file by.
-_HEAD_CHARACTERS, _LONG_ROW = 100_000, 4_000
+_HEAD_CHARACTERS, _LONG_ROW = 100_000, 8_000
 
 
 class TextRow(NamedTuple):
@@ -30,12 +31,14 @@ class TextRow(NamedTuple):
     follows_gap: bool
 
 
-def lines_of(text: str) -> Iterator[str]:
-    """The lines, one at a time, of a text that ends in a newline."""
-    start = 0
-    while end := text.find("\n", start) + 1:
-        yield text[start:end]
-        start = end
+def lines_of(data: bytes) -> Iterator[str]:
+    """The lines of UTF-8 text, one at a time, each ending in a plain newline."""
+    return (line.rstrip("\n") + "\n" for line in io.TextIOWrapper(io.BytesIO(data), "utf-8"))
+
+
+def start_of_line(data: bytes, number: int) -> int:
+    lines = io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+    return sum(len(line.encode()) for line in islice(lines, min(number - 1, len(data))))
 
 
 def head_of(records: Iterable[TextRow]) -> list[TextRow]:
@@ -49,28 +52,35 @@ def head_of(records: Iterable[TextRow]) -> list[TextRow]:
     return head
 
 
-def with_doubled_quotes(text: str, sep: str | None) -> str:
+def with_doubled_quotes(data: bytes, sep: str | None) -> bytes:
     """R's write.table puts a backslash before a quote in a cell, where CSV doubles the quote.
 
     A cell of CSV may end in a backslash, so R's rule holds only if it accounts for every quote.
     """
-    if "\\" not in text or '\\"' not in text:
-        return text
+    if b"\\" not in data or b'\\"' not in data:
+        return data
     edges = re.escape(sep or "".join(_SEPARATORS))
-    cell = rf'(?<![^\s{edges}])"(?:\\"|[^"])*+"(?![^\s{edges}])'
-    return text if '"' in re.sub(cell, "", text) else text.replace('\\"', '""')
+    cell = rf'(?<![^\s{edges}])"(?:\\"|[^"])*+"(?![^\s{edges}])'.encode()
+    return data if b'"' in re.sub(cell, b"", data) else data.replace(b'\\"', b'""')
 
 
-def are_even(text: str, sep: str, size: int) -> bool:
-    """Whether every line is a row of `size` cells and none is empty, without a loop over lines."""
-    if sep == SPACES or re.search(rf'\n[ \t\xa0"{re.escape(sep)}]*\n', "\n" + text):
+def are_even(data: bytes, start: int, sep: str, size: int) -> bool:
+    """Whether all lines from `start` on have `size` cells, and none is empty or a comment."""
+    end = len(data)
+    while end > start and data[end - 1] in b"\r\n":
+        end -= 1
+    # The last two bytes are those of a non-breaking space.
+    no_row = re.compile(rf'\n(?:#|[ \t\r"{re.escape(sep)}\xc2\xa0]*+(?:\n|\Z))'.encode())
+    if sep == SPACES or no_row.search(data, max(start - 1, 0), end):
         return False
-    others = bytes(set(range(256)) - set(f'\n"{sep}'.encode()))
-    outline = text.encode(errors="replace").translate(None, others).replace(b'""', b"")
-    if b'"' in outline:
-        outline = re.sub(b'"[^"\n]*"', b"", outline)
-    row = f"{sep * (size - 1)}\n".encode()
-    return outline == row * (len(outline) // len(row))
+    # Only the line ends, quotes and separators are kept, so that no loop goes over the lines.
+    others = bytes(set(range(256)) - set(f'\r\n"{sep}'.encode()))
+    above, below = (len(part.translate(None, others)) for part in (data[:start], data[end:]))
+    outline, row = data.translate(None, others)[above : -below or None], sep.encode() * (size - 1)
+    if outline + b"\n" == (row + b"\n") * (len(outline) // size + 1):
+        return True
+    lines = {line.removesuffix(b"\r") for line in set(outline.split(b"\n"))}
+    return all(re.sub(b'"[^"]*"', b"", line) == row for line in lines)
 
 
 def records_of(lines: Iterable[str], sep: str) -> Iterator[TextRow]:
@@ -114,19 +124,19 @@ def cells_of(text: str, sep: str) -> list[str]:
         cells = next(csv.reader([text], delimiter=sep, skipinitialspace=True))
     else:
         cells = list(filter(None, text.split(sep))) if sep == SPACES else text.split(sep)
-    return [cell.strip() for cell in cells]
+    return list(map(str.strip, cells))
 
 
-def find_separator(text: str, decimal: str | None) -> str:
+def find_separator(file: bytes, decimal: str | None) -> str:
     """The separator that leaves whole cells in even rows, where the file surely has data."""
-    lines = (TextRow(k, line, 1, False) for k, line in enumerate(lines_of(text), 1))
+    lines = (TextRow(k, line, 1, False) for k, line in enumerate(lines_of(file), 1))
     head = head_of(line for line in lines if line.text.strip(' \n"' + "".join(_SEPARATORS)))
     if not head:
         return _NONE
     data = head[surely_data([re.split(r'[\s;|,"]+', line.text[-80:]) for line in head])]
     wanted = range(data[0].line, data[:_ROWS_JUDGED][-1].line + 1)
     present = [sep for sep in _SEPARATORS if any(sep in line.text for line in head)]
-    scores = {sep: score for sep in present if (score := _score(text, sep, wanted))}
+    scores = {sep: score for sep in present if (score := _score(file, sep, wanted))}
     sep = max(scores, key=lambda sep: scores[sep], default=_NONE)
     if sep in {",", SPACES}:
         name, *rest = (line.text.strip() for line in head)
@@ -140,17 +150,17 @@ def find_separator(text: str, decimal: str | None) -> str:
     return sep
 
 
-def _score(text: str, sep: str, wanted: range) -> tuple[float, int] | None:
+def _score(file: bytes, sep: str, wanted: range) -> tuple[float, int] | None:
     """How well the separator parts the `wanted` lines; then, how many rows are even."""
     records: list[TextRow] = []
     # An unclosed quote is reported later, when the file is read.
     with suppress(PcrplsError):
-        records += takewhile(lambda r: r.line < wanted.stop, records_of(lines_of(text), sep))
+        records += takewhile(lambda r: r.line < wanted.stop, records_of(lines_of(file), sep))
     data = [record for record in records if record.line in wanted] or records
     if not data or (size := commonest(record.size for record in data)) < 2:
         return None
     even = [record for record in data if record.size == size]
-    cells = [c for r in even[-10:] for c in cells_of(r.text, sep)[:_CELLS_JUDGED] if c]
+    cells = [c for r in even[-10:] for c in cells_of(r.text[:_LONG_ROW], sep)[:_CELLS_JUDGED] if c]
     if sep == SPACES and records[0].size != size and not any(map(is_number, cells)):
         return None
     whole = 1 - sum(map(_is_run_together, cells)) / max(len(cells), 1)

@@ -31,7 +31,7 @@ class Row(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return sum(map(bool, self.cells))
+        return len(self.cells) - self.cells.count("")
 
 
 def span(cells: Sequence[str]) -> int:

@@ -53,7 +53,7 @@ def read_workbook(data: bytes, options: ReadOptions) -> pd.DataFrame:
         return pd.DataFrame({j: list(map(_label, columns[j])) for j in positions}, dtype=object)
 
     values = {j: _column(column, notation.mark or ".") for j, column in enumerate(columns)}
-    return labelled(pd.DataFrame(values), spelt, header, notation, options)
+    return labelled(pd.DataFrame(values).copy(), spelt, header, notation, options)
 
 
 def _sheet(data: bytes, sheet: str | int | None) -> tuple[list[list[Any]], dict[int, set[int]]]:
