@@ -124,4 +124,17 @@ def _reading(command: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--sheet", metavar="NAME", help="of a workbook, or a table in an .RData file"
     )
+    group.add_argument("--index", metavar="COLUMN", help="the column that labels the rows")
+    group.add_argument(
+        "--no-index",
+        action="store_const",
+        const=False,
+        dest="index",
+        help="keep a first column with no name as data",
+    )
+    group.add_argument("--skip", type=int, metavar="N", help="the lines above the table")
+    group.add_argument(
+        "--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names"
+    )
+    group.add_argument("--transpose", action="store_true", help="each column is a sample")
     group.add_argument("--scheduler", metavar="ADDRESS", help="Dask's, for a folder or pattern")

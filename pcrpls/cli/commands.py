@@ -13,16 +13,19 @@ import pandas as pd
 
 import pcrpls
 from pcrpls import datasets
+from pcrpls.data.files import arranged
 from pcrpls.data.options import ReadOptions
 from pcrpls.data.paths import written_whole
 from pcrpls.data.r import objects as r_objects
 from pcrpls.data.table import is_partitioned
 from pcrpls.errors import PcrplsError, did_you_mean, warn
+from pcrpls.formula.known_columns import expecting
+from pcrpls.io.tables import design_of
 from pcrpls.partitioned.files import is_among, names_several, read_partitioned
 from pcrpls.results.base import Results
 from pcrpls.tables.frames import csv_text
 
-_READING = "sep", "decimal", "encoding", "sheet", "scheduler"
+_READING = "sep", "decimal", "encoding", "sheet", "index", "skip", "header", "transpose"
 
 
 def fit(
@@ -39,7 +42,8 @@ def fit(
         _check_target(target, data)
     if save and report and Path(save).resolve() == Path(report).resolve():
         raise PcrplsError("--save and --report name one file. Give each its own.")
-    with _opened(data, **{name: keywords.pop(name) for name in _READING}) as table:
+    reading = {name: keywords.pop(name) for name in _READING}
+    with _opened(data, keywords.pop("scheduler"), **reading) as table:
         result = model(formula, table, **{key: _flat(value) for key, value in keywords.items()})
     result = result.select(select) if select else result
     if save:
@@ -56,7 +60,10 @@ def predict(model: str, data: str, alpha: float, out: str | None, **reading: Any
     result = pcrpls.read_r(model) if _is_r(model) else pcrpls.load(model)
     if not isinstance(result, Results):
         raise PcrplsError(f"{model} holds a table, not a model. The model comes first.")
-    with _opened(data, **reading) as table, written_whole(out) if out else nullcontext() as file:
+    with (
+        _opened(data, like=result, **reading) as table,
+        written_whole(out) if out else nullcontext() as file,
+    ):
         parts = (part.compute() for part in table.partitions) if is_partitioned(table) else [table]
         for number, part in enumerate(parts):
             text = csv_text(_with_intervals(result, part, alpha), header=number == 0)
@@ -100,17 +107,19 @@ def textbook(name: str | None, everything: bool, out: str | None) -> None:
 
 
 @contextmanager
-def _opened(data: str, scheduler: str | None, **reading: Any) -> Iterator[Any]:
+def _opened(data: str, scheduler: str | None, like: Any = None, **reading: Any) -> Iterator[Any]:
     """The table that DATA names. A file of that name goes before a bundled set."""
     if not names_several(data):
         if scheduler:
             raise PcrplsError("--scheduler needs DATA to be a folder or a pattern of files.")
-        yield _one_table(data, reading)
+        yield _one_table(data, like, reading)
     elif not importlib.util.find_spec("distributed"):
         raise PcrplsError('a folder or pattern needs Dask. Install pcrpls with its "dask" extra.')
     else:
+        options = ReadOptions.checked(**reading)
+        options = options if like is None else expecting(options, design_of(like))
         with _client(scheduler) if scheduler else nullcontext():
-            yield read_partitioned(data, ReadOptions.checked(**reading))
+            yield read_partitioned(data, options)
 
 
 def _client(address: str) -> Any:
@@ -122,12 +131,12 @@ def _client(address: str) -> Any:
         raise PcrplsError(f"no Dask scheduler answers at {address}: {error}") from None
 
 
-def _one_table(data: str, reading: dict[str, Any]) -> pd.DataFrame:
+def _one_table(data: str, like: Any, reading: dict[str, Any]) -> pd.DataFrame:
     names = datasets.names()
     if Path(data).is_file() or Path(data).suffix or len(Path(data).parts) > 1:
-        return pcrpls.read_table(data, **reading)
+        return pcrpls.read_table(data, like=like, **reading)
     if data.casefold() in map(str.casefold, names):
-        return datasets.load(data)
+        return arranged(datasets.load(data), ReadOptions.checked(**reading))
     hint = did_you_mean(data, names) or f" The sets are {', '.join(names)}."
     raise PcrplsError(f"{data!r} is neither a file nor a bundled data set.{hint}")
 

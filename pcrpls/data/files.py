@@ -102,7 +102,7 @@ def arranged(frame: pd.DataFrame, options: ReadOptions) -> pd.DataFrame:
     """Apply the options to a table that was stored with its names and types."""
     if options.skip or options.header is False:
         raise PcrplsError(
-            "skip and header are for text files and workbooks. This file stores its columns' names."
+            "skip and header are for text files and workbooks. This table has its own names."
         )
     if options.transpose:
         frame = _transposed(frame)

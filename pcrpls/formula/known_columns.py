@@ -11,6 +11,7 @@ import pandas as pd
 from pcrpls.data.columns import in_pandas, value_of
 from pcrpls.data.options import ReadOptions
 from pcrpls.data.values import r_number
+from pcrpls.errors import PcrplsError
 from pcrpls.formula.design import Design
 
 _LABELS = {"text", "factor", "ordered"}
@@ -40,7 +41,14 @@ def as_known(frame: pd.DataFrame, design: Design) -> pd.DataFrame:
     for name, kind in design.kinds.items():
         if name in frame and kind.name in {*_LABELS, "logical"} and kind.width is None:
             value = value_of(frame[name], name)
-            column = in_pandas(kind.imposed(value, name, frame.index, design.levels.get(name, ())))
+            try:
+                value = kind.imposed(value, name, frame.index, design.levels.get(name, ()))
+            except PcrplsError:
+                # New rows need no response, so its column may hold anything.
+                if name in design.predictor_names:
+                    raise
+                continue
+            column = in_pandas(value)
             is_whole = kind.name == "logical" and not value.missing.any()
             frame[name] = column.astype(bool) if is_whole else column
     return frame

@@ -13,6 +13,7 @@ from pcrpls.data.paths import local_path, naming
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.design import Design
 from pcrpls.formula.known_columns import as_known, expecting
+from pcrpls.results.base import Results, state_of
 
 
 def read_table(
@@ -102,8 +103,6 @@ def read_table(
 
 
 def design_of(fit: Any) -> Design:
-    from pcrpls.results.base import Results, state_of
-
     if not isinstance(fit, Results):
         raise PcrplsError(f"like must be a fit, such as plsr returns, not a {type(fit).__name__}.")
     design: Design = state_of(fit).design

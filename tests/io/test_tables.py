@@ -92,6 +92,11 @@ def test_the_fits_columns_settle_a_header_of_numbers(file):
     assert new.shape == (13, 4)
 
 
+def test_the_response_may_hold_anything(file):
+    fit = ols("ok ~ x", {"ok": [True, False, True, True], "x": [1, 2, 3, 5]})
+    assert read_table(file("ok,x\nunknown,1\n"), like=fit).ok.tolist() == ["unknown"]
+
+
 def test_like_must_be_a_fit(file):
     with pytest.raises(PcrplsError, match="like must be a fit"):
         read_table(file("g\n1\n"), like="fit.pcrpls")

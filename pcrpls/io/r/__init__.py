@@ -9,11 +9,12 @@ from typing import Any
 import pandas as pd
 
 from pcrpls.data.paths import local_path, naming
-from pcrpls.data.r.frames import frame_from_r, frame_to_r, is_table
+from pcrpls.data.r.frames import frame_to_r, is_table
 from pcrpls.data.r.objects import deep_recursion, read_objects, write_objects
+from pcrpls.data.r.parts import advice_on_parts, as_frame, is_list_table, part_named
 from pcrpls.data.r.values import RList, RValue
 from pcrpls.data.table import as_table
-from pcrpls.errors import PcrplsError, did_you_mean, flag, quoted
+from pcrpls.errors import PcrplsError, flag, quoted, warn
 from pcrpls.io.r import mvr_writing, spline_writing  # noqa: F401 (they register their writers)
 from pcrpls.io.r.list_writing import model_to_r
 from pcrpls.io.r.mvr_reading import read_mvr
@@ -39,7 +40,8 @@ def read_r(path: str | os.PathLike[str], name: str | None = None) -> Any:
     path : str or path
         A file that R's `saveRDS` or `save` wrote.
     name : str, optional
-        Which object of an .RData file, if it holds several that can be read.
+        Which object of an .RData file, if it holds several that can be read. A part of a list is
+        named as in R: "cal$X". A list of vectors and matrices with equally many rows is one table.
 
     Returns
     -------
@@ -56,14 +58,22 @@ def read_r(path: str | os.PathLike[str], name: str | None = None) -> Any:
     ...     read_r(file).predict(gasoline[50:53]).round(2).tolist()
     [87.94, 87.25, 88.16]
     """
+    if not isinstance(name, str | None):
+        raise PcrplsError(f"name must be text, such as 'cal' or 'cal$X', not {name!r}.")
     objects = read_objects(path)
     with naming(local_path(path)), deep_recursion():
-        value = objects[_chosen(objects, name)]
-        if is_table(value):
-            return frame_from_r(value)
+        path_within = _only_object(objects) if name is None else name
+        own_name, (*parents, value) = part_named(objects, path_within)
         kind = _model_class(value)
+        if not kind and (frame := as_frame(own_name, value)) is not None:
+            return frame
         if not (kind and isinstance(value, RList)):
-            raise PcrplsError(f"it is {_described(value)}. What can be read are {_READABLE}.")
+            raise PcrplsError(
+                f"it is {_described(value)}. What can be read are {_READABLE}."
+                + advice_on_parts({path_within: value}, "name")
+                + f" Its model is name='{path_within}$finalModel'." * _is_from_train(value)
+            )
+        _check_caret(value, parents[-1] if parents else None)
         try:
             return _READERS[kind](value)
         except PcrplsError:
@@ -128,17 +138,32 @@ def _described(value: RValue) -> str:
     return "a plain list" if isinstance(value, RList) else "neither a table nor a model"
 
 
-def _chosen(objects: dict[str, RValue], name: str | None) -> str:
-    if name is not None:
-        if not isinstance(name, str) or name not in objects:
-            hint = did_you_mean(str(name), objects)
-            raise PcrplsError(f"it holds no object {name!r}, only {quoted(objects)}.{hint}")
-        return name
+def _is_from_train(value: RValue) -> bool:
+    return value is not None and "train" in value.classes
+
+
+def _check_caret(model: RList, parent: RValue) -> None:
+    """The `train` of caret keeps its preprocessing beside the model, which bears no trace of it."""
+    if not {"xNames", "tuneValue"} <= {*model.names}:
+        return
+    is_known = isinstance(parent, RList) and _is_from_train(parent)
+    if not isinstance(parent, RList) or not is_known or parent.get("preProcess") is not None:
+        warn(
+            "this is the finalModel of caret's train(), and caret's preprocessing is not in it. "
+            f"{'Since' if is_known else 'If'} train() was given preProcess, predictions are right "
+            "only for rows that have been through predict(fit$preProcess, rows) in R."
+        )
+
+
+def _only_object(objects: dict[str, RValue]) -> str:
+    """Lists count as tables only where there is no data frame, matrix or model."""
     readable = [key for key, value in objects.items() if is_table(value) or _model_class(value)]
+    readable = readable or [key for key, value in objects.items() if is_list_table(value)]
     if len(candidates := readable or list(objects)) == 1:
         return candidates[0]
     if not readable:
         raise PcrplsError(
             f"it holds {quoted(objects) or 'nothing'}. What can be read are {_READABLE}."
+            + advice_on_parts(objects, "name")
         )
     raise PcrplsError(f"it holds {quoted(readable)}. Choose one, such as name={readable[0]!r}.")
