@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -56,10 +58,19 @@ class DataTable:
     @cached_property
     def plain(self) -> set[str]:
         """The columns of real numbers, which go into a design as they are."""
-        dtypes = self.frame.dtypes.tolist()
-        return {
-            n for n, t in zip(self.names, dtypes, strict=True) if t.kind in "fiu"
-        } - self.repeated
+        return self.positions.keys() - self.not_plain
+
+    @cached_property
+    def not_plain(self) -> set[str]:
+        """The other columns. On a wide table they are few, and so quicker to list."""
+        kinds = "".join(map(attrgetter("kind"), self.frame.dtypes.to_numpy()))
+        return {self.names[other.start()] for other in re.finditer("[^fiu]", kinds)} | self.repeated
+
+    def adjacent(self, names: Sequence[str]) -> slice | None:
+        """Where these columns are, if they lie side by side in this order."""
+        first = self.positions.get(names[0], 0) if names else 0
+        place = slice(first, first + len(names))
+        return place if list(self.names[place]) == list(names) else None
 
     @cached_property
     def block_names(self) -> set[str]:
@@ -111,20 +122,13 @@ class DataTable:
 
     def numbers(self, names: Sequence[str]) -> Floats:
         """These columns as one matrix, which is a view if the table holds them so."""
-        if self.plain.issuperset(names):
-            return self._plain_numbers([self.positions[name] for name in names])
+        if not self.not_plain or self.not_plain.isdisjoint(names):
+            place = self.adjacent(names) or list(map(self.positions.__getitem__, names))
+            return self.frame.iloc[:, place].to_numpy(float)
         matrix = np.empty((len(self), len(names)), order="F")
         for j, name in enumerate(names):
             matrix[:, j] = value_of(self.series(name), name, "number").values  # type: ignore[union-attr]
         return matrix
-
-    def _plain_numbers(self, positions: list[int]) -> Floats:
-        first, count = positions[0], len(positions)
-        adjacent = positions == list(range(first, first + count))
-        chosen = (
-            self.frame.iloc[:, first : first + count] if adjacent else self.frame.take(positions, 1)
-        )
-        return chosen.to_numpy(float)
 
 
 def _stems(name: str) -> Iterator[str]:
@@ -148,7 +152,9 @@ def as_table(data: Any) -> DataTable:
     frame = _as_frame(data)
     if isinstance(frame.columns, pd.MultiIndex):
         return _from_two_levels(frame)
-    names = [name if type(name) is str else label_of(name) for name in frame.columns.tolist()]
+    names = frame.columns.tolist()
+    if set(map(type, names)) != {str}:
+        names = [name if type(name) is str else label_of(name) for name in names]
     return DataTable(frame, names, names)
 
 

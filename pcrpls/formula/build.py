@@ -91,7 +91,7 @@ class _MissingValues:
                 evaluated.value.missing
             )
         for role, used in (predictors, True), (subtracted, False):
-            names = [name for j, name in learner.plain.items() if (j in learner.used) == used]
+            names = learner.plain_names(j for j in learner.plain if (j in learner.used) == used)
             role.update(missing_in_columns(learner.scope, names))
         self.may_be_infinite = bool(predictors)
         self._needed = _among(needed if keep_predictors else needed | predictors, chosen)

@@ -20,7 +20,7 @@ from pcrpls.formula.functions.arguments import finite
 from pcrpls.formula.interpreter import Interpreter
 from pcrpls.formula.parser import parse_expression
 from pcrpls.formula.scope import Kind, Scope
-from pcrpls.formula.syntax import Name, backticked, deparse, names_in
+from pcrpls.formula.syntax import Name, all_backticked, deparse, names_in
 
 
 class Run(NamedTuple):
@@ -62,7 +62,7 @@ class Design:
         columns: list[str] = []
         for part in self.parts:
             columns += (
-                map(backticked, part.names)
+                all_backticked(part.names)
                 if isinstance(part, Run)
                 else part.columns(self.variables)
             )

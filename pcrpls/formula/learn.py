@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -22,7 +22,7 @@ from pcrpls.formula.interpreter import Interpreter
 from pcrpls.formula.parser import parse_formula
 from pcrpls.formula.scope import Scope
 from pcrpls.formula.syntax import Call, Name, Node, names_in, walk
-from pcrpls.formula.terms import bare_names, expand
+from pcrpls.formula.terms import added_dots, bare_names, expand
 
 MOST_COLUMNS = 2_000_000
 MOST_ORDERED_LEVELS = 1_000
@@ -43,7 +43,8 @@ class EvaluatedVariable(NamedTuple):
 class Learner:
     """A formula on a table. Every variable is evaluated on all rows before any are dropped.
 
-    `plain` are the numeric columns that are terms on their own, and need no evaluating.
+    `plain` are the numeric columns that are terms on their own, and need no evaluating. One of
+    them may stand for a run of the dot's columns: see `plain_names`.
     `evaluated` holds the other variables by position, even those that were only subtracted.
     """
 
@@ -53,14 +54,16 @@ class Learner:
         self.formula, self.text = parse_formula(text), text
         self.scope = Scope(table, env)
         self.interpreter = Interpreter(self.scope, text)
-        self.terms = expand(self.formula, text, self._dot(reserved))
+        self._runs = self._in_runs(self._dot(reserved))
+        self.terms = expand(self.formula, text, list(self._runs))
 
         crossed = {j for term in self.terms.terms if len(term) > 1 for j in term}
         self.used = crossed.union(self.terms.offsets, (term[0] for term in self.terms.terms))
         self.plain = {
             j: variable
             for j, variable in enumerate(self.terms.variables)
-            if isinstance(variable, str) and variable in table.plain and j not in crossed
+            if isinstance(variable, str) and variable in table.positions
+            if variable not in table.not_plain and j not in crossed
         }
         others = [j for j in range(len(self.terms.variables)) if j not in self.plain]
         response = [] if self.formula.response is None else [self.formula.response]
@@ -113,11 +116,33 @@ class Learner:
         blocks = {
             m: name for name in set(bare_names(self.formula.right)) for m in table.members(name)
         }
-        names = [name for name in table.variables if name not in left_out]
+        names = list(itertools.filterfalse(left_out.__contains__, table.variables))
         if not names:
             with self.interpreter.blaming(self.formula.right):
                 raise UnusableError("the dot stands for the other columns, and the data has none.")
         return list(dict.fromkeys(blocks.get(name, name) for name in names)) if blocks else names
+
+    def _in_runs(self, dot: Sequence[str]) -> dict[str, Sequence[str]]:
+        """The dot's columns, with each run of plain ones under the name of its first.
+
+        A wide table then costs no more terms than a narrow one.
+        """
+        table, right = self.scope.table, self.formula.right
+        if added_dots(right) < list(walk(right)).count(Name(".")):
+            return {name: [name] for name in dot}
+        apart = {*names_in(right), *column_checks.ROW_NAMES, *table.not_plain}
+        if table.variables is not table.names:
+            apart |= set(dot).difference(table.positions)
+        alone = list(itertools.compress(itertools.count(), map(apart.__contains__, dot)))
+        cuts = sorted({0, len(dot), *alone, *(j + 1 for j in alone)})
+        return {dot[start]: dot[start:stop] for start, stop in itertools.pairwise(cuts)}
+
+    def plain_names(self, positions: Iterable[int]) -> list[str]:
+        """The columns that these of the `plain` variables stand for."""
+        names: list[str] = []
+        for name in map(self.plain.__getitem__, positions):
+            names += self._runs.get(name, [name])
+        return names
 
     def _node(self, j: int) -> Node:
         variable = self.terms.variables[j]
@@ -215,7 +240,7 @@ class Learner:
         )
         for is_plain, group in itertools.groupby(terms, key=lambda term: term[0] in plain):
             if is_plain:
-                yield Run(tuple(plain[j] for (j,) in group))
+                yield Run(tuple(self.plain_names(j for (j,) in group)))
             else:
                 yield from (CodedTerm(tuple(labels[j] for j in t), next(codings)) for t in group)
 

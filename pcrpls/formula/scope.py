@@ -171,6 +171,8 @@ class Scope:
 
     def _require(self, names: Sequence[str]) -> None:
         known = self.table.positions
+        if self.table.adjacent(names):
+            return
         if absent := [name for name in names if name not in known]:
             raise self.absent(absent)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, NoReturn
 
@@ -185,6 +185,14 @@ def deparse(node: Node, exact: bool = False) -> str:
 def backticked(name: str) -> str:
     """A name as R needs it written."""
     return name if _SYNTACTIC.fullmatch(name) and name not in RESERVED else _quoted(name, "`")
+
+
+def all_backticked(names: Sequence[str]) -> Sequence[str]:
+    """Each name `backticked`. The usual names of a wide table are tested at once."""
+    joined = " ".join(["", *names])
+    are_plain = joined.count(" ") == len(names) and re.fullmatch("[A-Za-z0-9_. ]*", joined)
+    are_plain = are_plain and not re.search(" (?![A-Za-z])", joined)
+    return names if are_plain and RESERVED.isdisjoint(names) else list(map(backticked, names))
 
 
 def _quoted(text: str, quote: str) -> str:

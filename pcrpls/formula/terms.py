@@ -64,6 +64,16 @@ def bare_names(node: Node) -> Iterator[str]:
                 yield from bare_names(operand)
 
 
+def added_dots(node: Node) -> int:
+    """How many dots are only added or subtracted, so that their columns all fare alike."""
+    match node:
+        case Bracket(inner):
+            return added_dots(inner)
+        case Chain(operands, operators) if {"+", "-"}.issuperset(operators):
+            return sum(map(added_dots, operands))
+    return int(node == Name("."))
+
+
 def _key(node: Node) -> str | Node:
     return node.name if isinstance(node, Name) else node
 

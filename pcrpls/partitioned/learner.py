@@ -108,7 +108,7 @@ class PartitionedLearner(Learner):
         self.selection = Selection(
             settler.reader,
             {str(node): done for node, done in zip(nodes, settled, strict=False)},
-            list(self.plain.values()),
+            self.plain_names(self.plain),
             row_settings.get("subset"),
             row_settings.get("weights"),
             self._must_be_complete,

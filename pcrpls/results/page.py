@@ -243,7 +243,8 @@ class LinearPage(PathPage[Linear]):
         effect = np.abs(slopes / y_sd).max(axis=1) * (
             self.state.x_sd if self.state.knows_spreads else 1
         )
-        largest = np.sort(np.argsort(-effect, kind="stable")[:_LARGEST_SHOWN])
+        near = np.flatnonzero(~(-effect > np.partition(-effect, _LARGEST_SHOWN)[_LARGEST_SHOWN]))
+        largest = np.sort(near[np.argsort(-effect[near], kind="stable")[:_LARGEST_SHOWN]])
         return [*range(first), *(largest + first).tolist()]
 
     def notes(self) -> list[str]:

@@ -9,6 +9,7 @@ import pytest
 
 from pcrpls import PcrplsError, PcrplsWarning, model_matrix, ols, pcr
 from pcrpls.data.table import as_table
+from pcrpls.formula.build import build_frame
 from tests.support import assert_close
 
 rng = np.random.default_rng(2)
@@ -170,3 +171,18 @@ def test_only_pandas_2_needs_a_copy_of_the_frame():
     frame = pd.DataFrame(rng.normal(size=(9, 2)), columns=[*"ab"])
     is_shared = np.shares_memory(as_table(frame).numbers(["a", "b"]), frame.to_numpy())
     assert is_shared == (not pd.__version__.startswith("2."))
+
+
+@pytest.mark.parametrize(
+    "right", [".", ". - c", "c + .", ". - b + b", ". + a:d", "(. - a) + log(e)", ". - (. - d)"]
+)
+def test_the_dot_is_its_columns_written_out(right):
+    numbers = np.random.default_rng(0).uniform(1, 2, (9, 8))
+    data = pd.DataFrame(numbers, columns=["a", "b", "y", "c", "d", "e", "if", "9 m"])
+    data.insert(5, "g", list("uvw") * 3)
+    data.loc[4, "d"] = np.nan
+    written = right.replace(".", "(a + b + c + d + g + e + `if` + `9 m`)")
+    ours, expected = (build_frame(f"y ~ {side}", data) for side in (right, written))
+    assert ours.design.columns == expected.design.columns
+    assert ours.design.parts == expected.design.parts
+    assert np.array_equal(ours.x, expected.x)

@@ -24,7 +24,7 @@ from pcrpls.linalg.sample import Sample, Scaling
 # Products with the rows keep ten digits along directions that are within this ratio of all of X.
 ROW_CONDITION_LIMIT = 1e6
 # Columns whose means are within so many sds of 0 are multiplied as they stand, without a copy.
-_NEAR_ZERO = 16
+_NEAR_ZERO = 32
 
 
 class Products(ABC):
