@@ -63,7 +63,7 @@ class Downdates:
     @property
     def rescaling(self) -> Floats:
         """What each fold multiplies the scaled columns by, up to a factor common to all."""
-        return 1 / np.sqrt(self.x_share)
+        return 1 / np.sqrt(self.x_share) ** self.problem.scaling.power
 
     @property
     def most_components(self) -> Floats:

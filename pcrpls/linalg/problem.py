@@ -109,7 +109,7 @@ class Problem:
             columns += np.outer(root, means)
             means, multiplier = np.zeros_like(means), np.full_like(means, to_mean_one)
         if scaling.scale:
-            multiplier[:p] = divide_or_zero(to_mean_one, sd[:p])
+            multiplier[:p] = divide_or_zero(to_mean_one, sd[:p] ** scaling.power)
         columns *= multiplier
         x, y = columns[:, :p], columns[:, p:].copy()
         return cls(
@@ -129,7 +129,7 @@ class Problem:
     @cached_property
     def x_scale(self) -> Floats:
         """What each column of X was divided by."""
-        return np.where(self.scaling.scale & (self.x_sd > 0), self.x_sd, 1.0)
+        return self.scaling.divisors(self.x_sd)
 
     @cached_property
     def raw_norms(self) -> Floats:

@@ -12,10 +12,22 @@ from pcrpls.arrays import Floats, Ints, row_blocks
 
 @dataclass(frozen=True)
 class Scaling:
-    """Whether to centre X and Y, and whether to divide X by its standard deviations."""
+    """Whether to centre X and Y, and whether to divide X by its standard deviations.
+
+    `pareto` scaling divides by their roots instead.
+    """
 
     center: bool = True
     scale: bool = False
+    pareto: bool = False
+
+    @property
+    def power(self) -> float:
+        return 0.5 if self.pareto else float(self.scale)
+
+    def divisors(self, sd: Floats) -> Floats:
+        """What columns of these standard deviations are divided by: 1 if they are constant."""
+        return np.where(sd > 0, sd**self.power, 1.0)
 
 
 @dataclass(frozen=True, eq=False)

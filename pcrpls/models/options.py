@@ -5,14 +5,15 @@ from __future__ import annotations
 import numbers
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Ints
-from pcrpls.errors import PcrplsError, one_of, whole_number
+from pcrpls.errors import PcrplsError, flag, one_of, whole_number
 from pcrpls.formula.frame import ModelFrame
+from pcrpls.linalg.sample import Scaling
 from pcrpls.models.base import DataOptions
 from pcrpls.resampling import segments as split
 from pcrpls.resampling.rrandom import RRandom, stream
@@ -33,9 +34,12 @@ replicates : int or str, optional
     in this column.
 seed : int or RRandom, optional
     Acts as R's `set.seed` just before the call. The default is 1."""
+SCALE_PARAMETER = """\
+scale : bool or "pareto", optional
+    Divide each predictor by its standard deviation, or with "pareto" by the root of that. It is
+    learned again in every fold."""
 FIT_PARAMETERS = f"""\
-scale : bool, optional
-    Divide each predictor by its standard deviation, learned again in every fold.
+{SCALE_PARAMETER}
 center : bool, optional
     False centres neither X nor y, and fits no intercept.
 {VALIDATION_PARAMETERS}"""
@@ -57,8 +61,18 @@ class ValidationOptions(DataOptions, total=False):
 class Options(ValidationOptions, total=False):
     """The shared keywords of a linear method."""
 
-    scale: bool
+    scale: bool | Literal["pareto"]
     center: bool
+
+
+def scaling_of(options: Mapping[str, Any], center: bool, scale: bool) -> Scaling:
+    """What the keywords ask for, given the method's defaults."""
+    center, asked = flag("center", options.get("center"), center), options.get("scale")
+    if not isinstance(asked, str):
+        return Scaling(center, flag("scale", asked, scale))
+    if asked.casefold() != "pareto":
+        raise PcrplsError(f'scale must be True or False, or "pareto", not {asked!r}.')
+    return Scaling(center, scale=True, pareto=True)
 
 
 @dataclass(frozen=True)

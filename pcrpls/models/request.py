@@ -10,14 +10,14 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pcrpls.data.table import is_partitioned
-from pcrpls.errors import PcrplsError, flag, one_of, quoted
+from pcrpls.errors import PcrplsError, one_of, quoted
 from pcrpls.formula.build import build_frame
 from pcrpls.formula.design import Design
 from pcrpls.formula.source import PER_ROW, ModelCall, Source
 from pcrpls.linalg.sample import Scaling
 from pcrpls.models import partitioned
 from pcrpls.models.base import NA_ACTIONS, DataOptions
-from pcrpls.models.options import Shuffle, ValidationPlan
+from pcrpls.models.options import Shuffle, ValidationPlan, scaling_of
 from pcrpls.models.training import Training
 from pcrpls.resampling.rrandom import RRandom
 from pcrpls.resampling.segments import shuffled
@@ -102,10 +102,7 @@ class Request:
             raise PcrplsError(f"{self.function} needs a predictor, and the formula gives none.")
         if not several_responses:
             check_one_response(self.function, design)
-        scaling = Scaling(
-            flag("center", self.options.get("center"), center or design.intercept),
-            flag("scale", self.options.get("scale"), scale),
-        )
+        scaling = scaling_of(self.options, center or design.intercept, scale)
         if plan is None or training.source.frame is None:
             return replace(training, scaling=scaling)
         return Training(

@@ -185,8 +185,7 @@ class LinearState(State):
 
     @property
     def x_scale(self) -> Floats:
-        sd = self.x_sd
-        return np.where(self.scaling.scale & (sd > 0), sd, 1.0)
+        return self.scaling.divisors(self.x_sd)
 
     @property
     def knows_spreads(self) -> bool:

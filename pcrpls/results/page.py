@@ -130,7 +130,9 @@ class PathPage(Page[PageState]):
 
     def column_facts(self) -> list[tuple[str, Cell]]:
         scaling = self.state.scaling
-        steps = ["centred"] * scaling.center + ["scaled"] * scaling.scale
+        steps = ["centred"] * scaling.center + [
+            "Pareto scaled" if scaling.pareto else "scaled"
+        ] * scaling.scale
         return [
             ("Predictors", len(self.design.columns)),
             ("Columns", " and ".join(steps) or "as given"),

@@ -66,6 +66,7 @@ CASES = {
     "lm by row": linear(ols, "Salary ~ .", HITTERS, subset=MASK, weights=np.arange(70) / 7),
     "lm env": fitted(ols, "y ~ poly(x1, k) + I(x2 > c0)", CEMENT, env={"k": 2, "c0": 40.5}),
     "lm exclude": fitted(ols, "Salary ~ Hits + offset(Years)", HITTERS, na_action="exclude"),
+    "pareto": mvr(plsr, "y ~ .", CEMENT, ncomp=2, scale="pareto"),
     "lm names": fitted(ols, "y ~ .", ODD),
     "glm": linear(glm, "League ~ Hits + Division", HITTERS, family="binomial"),
     "pcr": mvr(pcr, "Salary ~ .", HITTERS, scale=True, validation="CV", seed=2),

@@ -88,7 +88,7 @@ def read_mvr(value: RList) -> ComponentResults[Any]:
         y_sd,
         mvr.number("Xtotvar"),
         notes=tuple(_notes(mvr, ncomp)),
-        scaling=Scaling(bool(mvr.scalar("center", True)), "scale" in mvr),
+        scaling=Scaling(bool(mvr.scalar("center", True)), "scale" in mvr, "pareto" in ours),
         point=Point(ncomp, "the end of the path"),
     )
     segments = held_out = None

@@ -45,7 +45,7 @@ def with_refitting(
     if not (np.abs(differences) <= _ALIKE * spread).all():
         return state
     if state.scaling.scale and not np.allclose(
-        problem.x_scale[problem.x_sd > 0], state.x_sd[problem.x_sd > 0]
+        problem.x_scale[problem.x_sd > 0], state.x_scale[problem.x_sd > 0]
     ):
         return state
     state = replace(state, solver=solver, problem=problem, extra=extra)

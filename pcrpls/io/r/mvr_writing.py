@@ -53,7 +53,7 @@ def mvr_to_r(state: ComponentState, with_rows: bool, fit: Any) -> RValue:
         "fitted.values": parts.by_count(slopes[:0], None),
         "Xvar": r_value(parts.padded(state.x_explained * state.x_ss / 100), {"names": parts.names}),
         "Xtotvar": state.x_ss,
-        "state.time": r_value(0.0, {"names": "elapsed"}),
+        "fit.time": r_value(0.0, {"names": "elapsed"}),
         "ncomp": float(parts.ncomp),
         "method": state.r_method,
         "center": state.scaling.center,
@@ -117,6 +117,7 @@ def _call(state: ComponentState, with_rows: bool) -> RCall:
         "method": state.r_method,
     }
     arguments |= {"scale": True} if state.scaling.scale else {}
+    arguments |= {"scale": state.x_scale} if state.scaling.pareto else {}
     arguments |= {} if state.scaling.center else {"center": False}
     if isinstance(state.solver, CanonicalSolver):
         arguments["lower"], arguments["upper"] = np.transpose(state.solver.ranges)
@@ -130,6 +131,7 @@ def _ours(state: ComponentState, retained: IntervalCache | None) -> dict[str, ob
         "reason": state.point.reason,
         "x.sd": state.x_sd,
     }
+    ours |= {"pareto": True} if state.scaling.pareto else {}
     if retained is None:
         return ours
     ours |= {"nobs": state.nobs, "mean.weight": state.source.mean_weight}

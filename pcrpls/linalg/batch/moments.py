@@ -81,7 +81,7 @@ class Moments:
     def multiplier(self, scaling: Scaling) -> Floats:
         """What each column is multiplied by in a fit. One that carries nothing gets 0."""
         if scaling.scale:
-            return divide_or_zero(1, self.sd)
+            return divide_or_zero(1, self.sd**scaling.power)
         return np.sign(self.sd) if scaling.center else np.ones_like(self.sd)
 
 

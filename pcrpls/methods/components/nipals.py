@@ -65,12 +65,12 @@ class MissingSolver(ComponentSolver):
         origin = np.nan_to_num(sample.x[first, np.arange(len(first))])
         means = origin + divide_or_zero(w @ np.nan_to_num(sample.x - origin), w @ present)
         rows = filled(sample.x, means)
-        base = Problem.of(replace(sample, x=rows), replace(scaling, scale=False))
+        base = Problem.of(replace(sample, x=rows), Scaling(scaling.center))
 
         counts = present[w > 0].sum(axis=0)
         freedom = (w @ present) * divide_or_zero(counts - 1, counts)
         sd = base.x_sd * np.sqrt(divide_or_zero(nobs - 1, freedom))
-        multiplier = divide_or_zero(1, sd) if scaling.scale else ~base.constant
+        multiplier = divide_or_zero(1, sd**scaling.power) if scaling.scale else ~base.constant
         root = np.sqrt(w)[:, None]
         x = root * base.centre(rows) * present * multiplier
         y = root * (sample.y - base.y_mean) * ((base.y_sd > 0) | (not scaling.center))

@@ -28,7 +28,7 @@ _MOST_EXPLAINED = 0.999
 def _stretch(problem: Problem) -> float:
     """How much longer glmnet's scaled columns are than ours."""
     n = problem.nobs
-    return float(np.sqrt(n / (n - 1))) if problem.scaling.scale and n > 1 else 1.0
+    return float(np.sqrt(n / (n - 1))) if problem.scaling.power == 1 and n > 1 else 1.0
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,6 @@ def mvr_code(state: ComponentState, script: Script) -> str:
     if method is None:
         raise no_call(state.title.lower())
     script.refuse_offset("pls")
-    if state.scaling.scale and not state.x_sd.all():
-        raise no_call("scaling a constant column, where its pls gives NaN")
     if len(state.path) < 2:
         raise no_call("a fit without components")
     script.packages.append("pls")
@@ -29,7 +27,7 @@ def mvr_code(state: ComponentState, script: Script) -> str:
     function = state.source.call.function
     if method not in {"svdpc", "kernelpls", "cppls"}:
         function, arguments["method"] = "mvr" if function == "pcr" else function, literal(method)
-    arguments["scale"] = "TRUE" if state.scaling.scale else None
+    arguments["scale"] = r_scale(state)
     arguments["center"] = None if state.scaling.center else "FALSE"
 
     comments = script.comments
@@ -41,9 +39,20 @@ def mvr_code(state: ComponentState, script: Script) -> str:
         comments.append(
             f"R's validation learns {names} once. pcrpls learns it again in every fold."
         )
+    if state.scaling.pareto:
+        comments.append("R's validation keeps these scales. pcrpls learns them in every fold.")
     seed, validation = _validation(state, script)
     code = script.text([], r_call(function, formula, named=arguments | validation))
     return code if seed is None else code.replace("\nfit <- ", f"\nset.seed({seed})\nfit <- ", 1)
+
+
+def r_scale(state: ComponentState) -> str | None:
+    """R has no Pareto scaling, but takes the divisors."""
+    if state.scaling.pareto:
+        return numbers(state.x_scale)
+    if state.scaling.scale and not state.x_sd.all():
+        raise no_call("scaling a constant column, where R divides by 0")
+    return "TRUE" if state.scaling.scale else None
 
 
 def _canonical(state: ComponentState, solver: CanonicalSolver, script: Script) -> RArguments:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pcrpls.linalg.sample import Scaling
 from pcrpls.methods.penalised.glmnet import GlmnetLasso, GlmnetRidge
 from pcrpls.models.penalised.state import LassoState, PenalisedState, RidgeState
 from pcrpls.rcode.script import RArguments, Script, literal, no_call, r_call
@@ -12,7 +13,7 @@ def ridge_code(state: RidgeState, script: Script) -> str:
     if len(design.responses) > 1:
         raise no_call("ridge with several responses")
     is_plain = (
-        state.scaling.scale and state.scaling.center and design.intercept and state.x_sd.all()
+        state.scaling == Scaling(center=True, scale=True) and design.intercept and state.x_sd.all()
     )
     if state.solver.convention == "glmnet" or "weights" in script.options or not is_plain:
         return _glmnet(state, script, GlmnetRidge)
@@ -31,6 +32,8 @@ def _glmnet(state: PenalisedState, script: Script, kind: type[GlmnetRidge | Glmn
     script.refuse_offset("glmnet")
     if len(state.design.columns) < 2:
         raise no_call("a penalised fit on one column")
+    if state.scaling.pareto:
+        raise no_call("a penalised fit with Pareto scaling")
     scaling, lam = state.scaling, state.lam
     if state.solver.convention != "glmnet":
         lam = float(state.textbook_lam[0]) / kind.unit(state.known_problem)

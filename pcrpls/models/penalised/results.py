@@ -36,6 +36,8 @@ class PenalisedPage(LinearPage[AnyPenalised]):
     def objective_note(self) -> str:
         solver, scaled = self.state.solver, self.state.scaling.scale
         columns = f"divided by their sd (divisor {solver.divisor})" if scaled else "as given"
+        if self.state.scaling.pareto:
+            columns = "divided by the root of their sd (divisor n - 1)"
         note = f"In the objective, b are the slopes on the columns {columns}"
         if "weights" in self.state.source.call.options:
             note += ", and RSS has weights of mean 1"

@@ -105,7 +105,7 @@ def jackknife_of(state: LinearState, units: str) -> Jackknife:
     state.validated("jackknife()")
     design, lengths = state.design, state.unit_lengths(units)[:, None]
     # R takes each fold's slopes on that fold's own scaled columns.
-    per_own_sd = units == "scaled" and state.scaling.scale
+    per_own_sd = units == "scaled" and state.scaling.power == 1
     spread = deviations(state.folds(), *state.method_here(), per_own_sd)
     if units == "scaled" and not per_own_sd:
         spread *= lengths

@@ -65,7 +65,7 @@ class Schema:
 
 
 NOTES = Each(TEXT)
-SCALING = Record(Scaling, center=FLAG, scale=FLAG)
+SCALING = Record(Scaling, center=FLAG, scale=FLAG, pareto=Added(FLAG, False))
 POINT = Record(Point, position=Maybe(COUNT), reason=TEXT, between=named(NUMBER))
 SCHEME = Record(
     Scheme,

@@ -1,0 +1,1 @@
+"""The arithmetic around a calibration: choosing samples and intervals, and transfer."""

@@ -1,0 +1,1 @@
+"""Around a calibration: looking at spectra, and choosing samples and intervals."""
