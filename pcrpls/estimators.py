@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -121,10 +121,7 @@ class _ComponentRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Re
         origin, shift = sample.origin[: self.n_features_in_], sample.x_shift
         self.x_mean_ = origin + shift if self.center else np.zeros_like(shift)
         self.x_rotations_ = fit.projection.to_numpy()[:, : fit.ncomp].copy()
-        if self.scale:
-            squares = sample.unit_weights @ (sample.x - origin - shift) ** 2
-            sd = np.sqrt(squares / max(sample.nobs - 1, 1))
-            self.x_rotations_ /= np.where(sd > 0, sd, 1)[:, None]
+        self.x_rotations_ /= state_of(fit).x_scale[:, None]
         self._n_features_out = self.x_rotations_.shape[1]
 
 
@@ -166,7 +163,7 @@ class PCRRegressor(_ComponentRegressor):
         self,
         ncomp: int | None = None,
         *,
-        scale: bool = False,
+        scale: bool | Literal["pareto"] = False,
         center: bool = True,
         validation: str | None = None,
         segments: Any = None,
@@ -213,7 +210,7 @@ class PLSRegressor(_ComponentRegressor):
         ncomp: int | None = None,
         *,
         method: str | None = None,
-        scale: bool = False,
+        scale: bool | Literal["pareto"] = False,
         center: bool = True,
         validation: str | None = None,
         segments: Any = None,
@@ -262,7 +259,7 @@ class ContinuumRegressor(_ComponentRegressor):
         ncomp: int | None = 1,
         *,
         gamma: ArrayLike | None = 0.5,
-        scale: bool = False,
+        scale: bool | Literal["pareto"] = False,
         center: bool = True,
         validation: str | None = None,
         segments: Any = None,

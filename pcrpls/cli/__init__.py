@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from pcrpls.cli.arguments import parser
+from pcrpls.cli.arguments import joined, parser
 from pcrpls.errors import PcrplsError, PcrplsWarning
 
 
@@ -16,7 +16,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command, and return its exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
-    options = vars(parser().parse_args(argv))
+    options = vars(parser().parse_args(joined(sys.argv[1:] if argv is None else argv)))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", PcrplsWarning)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, get_args, get_type_hints
+from typing import Any, Literal, get_args, get_type_hints
 
 from numpy.typing import ArrayLike
 
@@ -37,6 +37,18 @@ _READ_AS: list[tuple[set[Any], dict[str, Any]]] = [
     (set(), {"metavar": "TEXT"}),
 ]
 _DATA = "a file, a bundled data set, or a folder or quoted pattern of Parquet or CSV files"
+PARETO = "--scale=pareto"
+
+
+def joined(words: Sequence[str]) -> list[str]:
+    """`--scale` is a switch that may stand before FORMULA, so its one value is made part of it."""
+    found: list[str] = []
+    for word in words:
+        if [*found[-1:], word] == PARETO.split("="):
+            found[-1] = PARETO
+        else:
+            found.append(word)
+    return found
 
 
 def parser() -> argparse.ArgumentParser:
@@ -85,6 +97,9 @@ def _fitting(command: argparse.ArgumentParser, model: Callable[..., Any]) -> Non
         settings = next(settings for needed, settings in _READ_AS if needed <= types)
         option, purpose = f"--{name.replace('_', '-')}", purposes.get(name)
         fitting.add_argument(option, help=purpose, default=argparse.SUPPRESS, **settings)
+    if Literal["pareto"] in get_args(keywords.get("scale")):
+        settings = {"action": "store_const", "const": "pareto", "default": argparse.SUPPRESS}
+        fitting.add_argument(PARETO, dest="scale", help="divide by the root of the sd", **settings)
     if "scale" in keywords or hasattr(get_type_hints(model)["return"], "select"):
         fitting.add_argument("--select", metavar="RULE", help="min, onesigma, one-se, bic, ...")
     output = command.add_argument_group("output")

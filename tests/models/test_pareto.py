@@ -8,6 +8,8 @@ from numpy.testing import assert_allclose
 
 import pcrpls
 from pcrpls import PcrplsError, pcr, plsr
+from pcrpls.cli import main
+from pcrpls.estimators import PLSRegressor
 from tests.resampling.routes import each_route_together, taking
 
 RNG = np.random.default_rng(3)
@@ -90,3 +92,15 @@ def test_what_is_refused():
         plsr("y ~ .", TALL, scale="uv")
     with pytest.raises(PcrplsError, match="R has no call for a penalised fit with Pareto"):
         pcrpls.ridge("y ~ .", TALL, lam=1, scale="pareto").r_code()
+
+
+@pytest.mark.parametrize("option", [["--scale", "pareto"], ["--scale=pareto"]])
+def test_in_the_command(option, capsys):
+    assert main(["plsr", *option, "y ~ .", "cement"]) == 0
+    assert "Pareto scaled" in capsys.readouterr().out
+
+
+def test_in_the_estimators():
+    x = TALL.drop(columns="y")
+    found = PLSRegressor(ncomp=2, scale="pareto").fit(x, TALL.y).transform(x)
+    assert_allclose(found, plsr("y ~ .", TALL, ncomp=2, scale="pareto").scores)
