@@ -2,12 +2,17 @@
 
 import difflib
 import inspect
+import itertools
 import numbers
+import os
+import traceback
 import warnings
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import numpy as np
+
+_PACKAGE = f"{Path(__file__).parent}{os.sep}"
 
 
 class PcrplsError(ValueError):
@@ -22,6 +27,13 @@ class PcrplsError(ValueError):
     ...     print(error)
     validation must be one of 'CV', 'LOO', 'none', not 'bootstrap'.
     """
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a traceback: the user's own lines, and the message."""
+        frames = traceback.extract_tb(self.__traceback__)[1:]
+        own = itertools.takewhile(lambda frame: not frame.filename.startswith(_PACKAGE), frames)
+        lines = traceback.format_list(list(own))
+        return [*(line.rstrip() for line in lines), f"{type(self).__name__}: {self}"]
 
 
 class FormulaError(PcrplsError):
@@ -54,9 +66,8 @@ class PcrplsWarning(UserWarning):
 
 def warn(message: str) -> None:
     """Warn, blaming the first caller outside the package."""
-    package = str(Path(__file__).parent)
     frame, level = inspect.currentframe(), 1
-    while frame is not None and frame.f_code.co_filename.startswith(package):
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, PcrplsWarning, stacklevel=level)
 
@@ -83,8 +94,19 @@ def one_of(keyword: str, value: object, choices: Collection[str]) -> str:
     raise PcrplsError(f"{keyword} must be one of {quoted(choices, len(choices))}, not {value!r}.")
 
 
+def check_magnitude(keyword: str, value: object) -> None:
+    """Refuse a Python integer that no float can hold, alone or in a list."""
+    for item in value if isinstance(value, list | tuple) else [value]:
+        if isinstance(item, int) and abs(item) > 1e308:
+            raise PcrplsError(
+                f"{keyword} has a number above 1e308, which is too large. For no limit, give "
+                'float("inf").'
+            )
+
+
 def whole_number(keyword: str, value: object, least: int = 0) -> int:
     """`value` as an int, if it is a whole number of at least `least`."""
+    check_magnitude(keyword, value)
     if isinstance(value, numbers.Real) and not isinstance(value, bool):
         number = float(value)
         if number.is_integer() and number >= least:
@@ -93,6 +115,7 @@ def whole_number(keyword: str, value: object, least: int = 0) -> int:
 
 
 def significance_level(alpha: object) -> float:
+    check_magnitude("alpha", alpha)
     if not isinstance(alpha, numbers.Real) or not 0 < float(alpha) < 1:
         raise PcrplsError(f"alpha must lie between 0 and 1, not {alpha!r}.")
     return float(alpha)

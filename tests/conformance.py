@@ -91,6 +91,23 @@ def check_rows(model, folder):
     pd.testing.assert_frame_equal(pd.DataFrame(answers(fit)), pd.DataFrame(answers(plain)))
 
 
+def check_update(model, folder):
+    (formula, keywords), path = call_of(model), folder / "fit.pcrpls"
+    pcrpls.save(fitted(model), path)
+    plain = answers(model(formula, table().drop([3]), **keywords))
+    for fit in fitted(model), pcrpls.load(path):
+        again = fit.update(exclude=[3])
+        pd.testing.assert_frame_equal(pd.DataFrame(answers(again)), pd.DataFrame(plain))
+        assert "Left out on request: 3." in again.summary().notes
+
+
+def check_tidy_tables(model, folder):
+    fit = fitted(model)
+    assert fit.glance()["nobs"].tolist() == [len(table())]
+    assert fit.augment().index.equals(table().index)
+    assert len(fit.augment(table()[:3])) == 3
+
+
 def check_summary(model, folder):
     fit = fitted(model)
     for form in "text", "html", "latex", "markdown", "csv":

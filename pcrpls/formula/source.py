@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -16,19 +17,25 @@ class ModelCall:
     """The public function, and the keywords that the user gave it.
 
     Values are plain: numbers, text, lists. One that has an entry for every row (a mask, an array
-    of weights) is recorded as `PER_ROW`, and is found in the model frame.
+    of weights) is recorded as `PER_ROW`, and is kept with the rows. `exclude` holds the labels
+    that `update` left out, and `excluded_rows` their positions in the user's table. `steps` are
+    those by which `step` reached the formula: the change, residual df, deviance and AIC.
     """
 
     function: str
     formula: str
     options: Mapping[str, object]
+    exclude: tuple[object, ...] = ()
+    excluded_rows: tuple[int, ...] = ()
+    steps: tuple[tuple[Any, ...], ...] = ()
 
     def __str__(self) -> str:
         keywords = "".join(
             f", {name}={'...' if value == PER_ROW else repr(value)}"
             for name, value in self.options.items()
         )
-        return f"{self.function}({self.formula!r}, data{keywords})"
+        excluding = f".update(exclude={list(self.exclude)})" * bool(self.exclude)
+        return f"{self.function}({self.formula!r}, data{keywords}){excluding}"
 
 
 PER_ROW = "<one for each row>"
@@ -57,6 +64,8 @@ class Source:
     """What every kind of fit knows of its data. `frame` is None if the rows are not at hand.
 
     `log_weights` is the sum of the logarithms of the positive weights, taken at mean 1.
+    To fit the call again, `per_row` has the keywords that are `PER_ROW`, with a value for each row
+    of the table (for `subset`, its positions), and `env` has the user's values and functions.
     """
 
     call: ModelCall
@@ -65,9 +74,11 @@ class Source:
     frame: ModelFrame | None
     mean_weight: float = 1.0
     log_weights: float = 0.0
+    per_row: Mapping[str, Any] = field(default_factory=dict)
+    env: Mapping[str, Any] = field(default_factory=dict, compare=False)
 
     @classmethod
-    def of(cls, call: ModelCall, frame: ModelFrame) -> Source:
+    def of(cls, call: ModelCall, frame: ModelFrame, **given: Any) -> Source:
         w = np.ones(1) if frame.weights is None else frame.weights[frame.weights > 0]
         mean, logs = float(w.mean()), float(np.log(w / w.mean()).sum())
-        return cls(call, frame.design, RowCounts.of(frame), frame, mean, logs)
+        return cls(call, frame.design, RowCounts.of(frame), frame, mean, logs, **given)

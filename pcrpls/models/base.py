@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any, Concatenate, ParamSpec, TypedDict, TypeVar, get_args, get_type_hints
 
-from pcrpls.errors import did_you_mean, one_of
+from pcrpls.errors import check_magnitude, did_you_mean, one_of
 from pcrpls.registry import MODELS
 
 Keywords = ParamSpec("Keywords")
@@ -59,6 +59,8 @@ def model(**parameters: str) -> Callable[[Callable[Keywords, Fit]], Callable[Key
             for name in keywords.keys() - known():
                 hint = did_you_mean(name, known()[2:])
                 raise TypeError(f"{function.__name__}() has no keyword {name!r}.{hint}")
+            for name, value in keywords.items():
+                check_magnitude(name, value)
             return function(*arguments, **keywords)
 
         checked.__doc__ = inspect.getdoc(function) or ""

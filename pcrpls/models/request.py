@@ -13,6 +13,7 @@ from pcrpls.data.table import is_partitioned
 from pcrpls.errors import PcrplsError, one_of, quoted
 from pcrpls.formula.build import build_frame
 from pcrpls.formula.design import Design
+from pcrpls.formula.rows import chosen_rows, row_weights
 from pcrpls.formula.source import PER_ROW, ModelCall, Source
 from pcrpls.linalg.sample import Scaling
 from pcrpls.models import partitioned
@@ -71,7 +72,16 @@ class Request:
         frame = build_frame(
             self.formula, self.data, env=self.env, reserved=reserved, **self.rows, **reading
         )
-        return Source.of(self.call, frame)
+        call, env, per_row = self.call, self.env or {}, {}
+        for name, on_table in ("subset", chosen_rows), ("weights", row_weights):
+            if call.options.get(name) == PER_ROW:
+                per_row[name] = np.array(on_table(self.rows[name], frame.table, env))
+        # Values with an entry for each row have become columns of the frame's table.
+        texts = [self.formula, *(v for v in call.options.values() if isinstance(v, str))]
+        named = {
+            k: v for k, v in env.items() if k not in frame.table and any(str(k) in t for t in texts)
+        }
+        return Source.of(call, frame, per_row=per_row, env=named)
 
     def training(
         self,

@@ -81,6 +81,8 @@ class Script:
         self.packages: list[str] = []
         self.comments: list[str] = []
         self.steps: list[str] = []
+        if excluded := source.call.excluded_rows:
+            self.steps.append(f"data <- data[-({row_numbers(np.array(excluded))}), , drop = FALSE]")
 
     def text(self, steps: Sequence[str], fit: str) -> str:
         """Steps run in a scope of their own, so that the user's variables stay as they are."""

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import inspect
 import os
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import pandas as pd
 
 from pcrpls.data.table import is_partitioned
-from pcrpls.errors import PcrplsError, one_of
+from pcrpls.errors import PcrplsError, check_magnitude, one_of
 from pcrpls.formula.source import FROM_R
 from pcrpls.partitioned.passes import lazily
 from pcrpls.rcode.script import Script, no_call
 from pcrpls.results.page import Page
+from pcrpls.results.r_spellings import our_spelling
 from pcrpls.results.state import ByResponse, State
 from pcrpls.results.stats.performance import performance
+from pcrpls.results.tidy import augment_table, glance_table, tidy_table
+from pcrpls.results.update import update
 from pcrpls.results.views.kinds import View, chart_of
-from pcrpls.tables.summary import Summary
+from pcrpls.tables.summary import Summary, styled
 
 S = TypeVar("S", bound=State, covariant=True)
 
@@ -46,6 +50,18 @@ class Results(Generic[S]):
         where = f", {state.where}" * state.has_path
         return f"<{state.title}: {state.source.call.formula}, {self.nobs} rows{where}>"
 
+    def __dir__(self) -> list[str]:
+        return [name for name in super().__dir__() if not name.startswith("_")]
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            # Python comes here also when a property raised an AttributeError, which must show.
+            if hasattr(type(self), name):
+                return object.__getattribute__(self, name)
+            known = [] if name.startswith("_") else dir(self)
+            raise AttributeError(f"this fit has no attribute {name!r}.{our_spelling(name, known)}")
+
     @staticmethod
     def _views() -> Sequence[View]:
         """The plots, the most useful first. They load matplotlib, so they are imported on use."""
@@ -56,13 +72,19 @@ class Results(Generic[S]):
     def _without_rows(self) -> Self:
         return type(self)(self._state.without_rows())
 
-    def summary(self, full: bool = False) -> Summary:
+    def summary(
+        self, full: bool = False, *, digits: int | None = None, stars: bool = False
+    ) -> Summary:
         """The fit as a page: its rows and settings, its tables, and notes.
 
         Parameters
         ----------
         full : bool
             List every point, coefficient and response, however many there are.
+        digits : int, optional
+            The significant digits of each number, in place of 4. CSV always has them all.
+        stars : bool
+            Mark the p-values with R's stars.
 
         Examples
         --------
@@ -71,7 +93,7 @@ class Results(Generic[S]):
         >>> "adjCV" in page.as_markdown()
         True
         """
-        return self._page(self._state, full).summary()
+        return styled(self._page(self._state, full).summary(), digits, stars)
 
     def predict(self, newdata: Any = None) -> ByResponse:
         """Predict one value for each row, in order: NaN where a predictor is missing.
@@ -135,6 +157,76 @@ class Results(Generic[S]):
         13
         """
         return self
+
+    def update(
+        self, formula: str | None = None, *, data: Any = None, exclude: Any = None, **keywords: Any
+    ) -> Self:
+        """Make the same call again, with some changes.
+
+        The new fit stands where that call puts it, even if this one was moved by `at` or `select`.
+
+        Parameters
+        ----------
+        formula : str, optional
+            As in R, a dot stands for what is there now: ``". ~ . - Age"`` or ``"log(.) ~ ."``.
+        data : DataFrame or dict, optional
+            Another table. By default the fit's own, of which a saved fit holds the columns it read.
+        exclude : list, optional
+            Row labels. Every row with one of them is left out, in addition to those that are left
+            out already, and the summary names them.
+        **keywords
+            Any keyword of the model's function. None restores its default.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, ols
+        >>> fit = ols("y ~ .", datasets.load("cement")).update(". ~ . - x3", exclude=[7])
+        >>> fit.model.formula, fit.nobs
+        ('y ~ x1 + x2 + x4', 12)
+        """
+        fit: Self = recording(*update(self._state, formula, data, exclude, keywords))
+        return fit
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each coefficient, under the column names of R's broom.
+
+        Standard errors and tests are there only for the methods whose own are valid.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, ols
+        >>> list(ols("y ~ x1", datasets.load("cement")).tidy())
+        ['term', 'estimate', 'std.error', 'statistic', 'p.value']
+        """
+        return tidy_table(self._state)
+
+    def glance(self) -> pd.DataFrame:
+        """The fit's statistics and tuning values in one row, or one for each response, as in broom.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, pcr
+        >>> pcr("y ~ .", datasets.load("cement"), ncomp=2).glance().round(3)
+           ncomp  r.squared  nobs
+        0      2      0.954    13
+        """
+        return glance_table(self._state)
+
+    def augment(self, newdata: Any = None) -> pd.DataFrame:
+        """The rows, with `.fitted`, `.resid` and what else the method knows of each, as in broom.
+
+        Parameters
+        ----------
+        newdata : DataFrame or dict, optional
+            By default, the formula's columns on the training rows.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, pcr
+        >>> list(pcr("y ~ x1 + x2", datasets.load("cement"), ncomp=1).augment())
+        ['y', 'x1', 'x2', '.fitted', '.resid']
+        """
+        return augment_table(self._state, newdata)
 
     def r_code(self) -> str:
         """R code that makes the same fit, from a data frame that holds the same table.
@@ -248,6 +340,8 @@ class PathResults(Results[S]):
             where = {**where, counts[0]: value}
         if not where:
             raise PcrplsError(f"say where to stand, as in at({parameters[-1].name}=2).")
+        for name, number in where.items():
+            check_magnitude(name, number)
         return type(self)(self._state.moved(self._state.locate(where)))
 
     def select(self, rule: str = "min", **settings: Any) -> Self:
@@ -280,6 +374,13 @@ class PathResults(Results[S]):
 def state_of(fit: Results[S]) -> S:
     """A fit's state, for the code that takes fits of any kind."""
     return fit._state
+
+
+def recording(fit: Any, record: Mapping[str, Any]) -> Any:
+    """The fit, with these entries in the record of its call."""
+    state = state_of(fit)
+    source = replace(state.source, call=replace(state.source.call, **record))
+    return type(fit)(replace(state, source=source)) if any(record.values()) else fit
 
 
 def without_rows(fit: Results[S]) -> Results[S]:

@@ -217,6 +217,9 @@ class LinearState(State):
         problem = self.known_problem
         return Collinearity(problem.x, problem.raw_norms, problem.max_rank)
 
+    def glance_values(self) -> dict[str, Any]:
+        return {"r.squared": self.explained(self.rss_here)}
+
     def shrinkage(self, d: Floats) -> Floats:
         """The share of least squares kept along directions whose singular values are `d`."""
         problem = self.known_problem

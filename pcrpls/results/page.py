@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Generic, NamedTuple, TypeVar
 
@@ -9,6 +10,9 @@ import numpy as np
 
 from pcrpls.arrays import Floats
 from pcrpls.formula.functions.contrasts import described
+from pcrpls.formula.parser import parse_formula
+from pcrpls.formula.source import PER_ROW
+from pcrpls.formula.terms import bare_names
 from pcrpls.resampling import rules
 from pcrpls.resampling.validation import Loss
 from pcrpls.results.linear_state import LinearState
@@ -44,7 +48,11 @@ class Page(Generic[PageState]):
 
     def summary(self) -> Summary:
         tables = [*self.path_tables(), *self.coefficient_tables()]
-        return Summary(self.state.title, [Facts("", self.facts()), *tables], self.notes())
+        return Summary(
+            self.state.title,
+            [Facts("", self.facts()), *tables],
+            [*self.data_notes(), *self.notes()],
+        )
 
     def facts(self) -> list[tuple[str, Cell]]:
         return self.data_facts()
@@ -58,12 +66,27 @@ class Page(Generic[PageState]):
     def notes(self) -> list[str]:
         return list(self.state.notes)
 
+    def data_notes(self) -> list[str]:
+        call, notes = self.state.source.call, []
+        if call.exclude:
+            notes.append(f"Left out on request: {', '.join(map(str, call.exclude))}.")
+        weights = call.options.get("weights")
+        has_dot = weights and "." in bare_names(parse_formula(call.formula).right)
+        if has_dot and weights not in {PER_ROW, *self.design.predictor_names} and _is_name(weights):
+            notes.append(
+                f"The dot leaves out the weights, {weights}, which R would keep as a predictor. "
+                "To keep them, add the column to the formula."
+            )
+        return notes
+
     def data_facts(self) -> list[tuple[str, Cell]]:
         """The first facts of every summary: the formula, and the rows used and dropped."""
         call, counts = self.state.source.call, self.state.source.counts
         facts: list[tuple[str, Cell]] = [("Formula", call.formula), ("Rows used", counts.used)]
         if counts.selected > counts.complete:
             facts.append(("Rows dropped (missing)", counts.selected - counts.complete))
+        if call.excluded_rows:
+            facts.append(("Rows excluded", len(call.excluded_rows)))
         if counts.given > counts.selected:
             facts.append(("Rows outside the subset", counts.given - counts.selected))
         if counts.complete > counts.used:
@@ -173,6 +196,11 @@ class PathPage(Page[PageState]):
     def omission_notes(self) -> list[str]:
         parts = [f"{few} of {total} {what}" for few, total, what in self.omitted() if few < total]
         return [f"Shown: {'; '.join(parts)}. summary(full=True) lists all."] if parts else []
+
+
+def _is_name(text: object) -> bool:
+    """Whether the weights are a column, rather than an expression of columns."""
+    return not re.search(r"[*/^(]", str(text))
 
 
 class LinearPage(PathPage[Linear]):

@@ -12,11 +12,13 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats, Ints
+from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError, one_of
 from pcrpls.formula.design import Design, NewRows
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.formula.source import Source
+from pcrpls.formula.syntax import names_in
 from pcrpls.linalg.sample import Sample, Scaling
 from pcrpls.methods.solver import Fitted, Method, Parameter
 from pcrpls.resampling import rules
@@ -112,11 +114,32 @@ class State:
             "Use compare() to set such fits side by side."
         )
 
+    def tidy_columns(self) -> dict[str, Floats]:
+        """The columns of `tidy`, each (params, responses)."""
+        return {"estimate": self.estimates}
+
+    def glance_values(self) -> dict[str, Any]:
+        """The statistics of `glance`: each a number, or one for each response."""
+        return {}
+
+    def augment_columns(self, newdata: Any) -> dict[str, Any]:
+        """What `augment` adds to new rows or to those kept, each (rows,) or (rows, responses)."""
+        if newdata is None:
+            return {".fitted": self.fitted, ".resid": self.residuals[0]}
+        fitted, outcome, table = (
+            self.predictions(newdata)[0],
+            self.design.outcome,
+            as_table(newdata),
+        )
+        if outcome is None or not all(name in table for name in names_in(outcome.expression)):
+            return {".fitted": fitted}
+        return {".fitted": fitted, ".resid": self.observed(self.design.response(newdata)) - fitted}
+
     def without_rows(self) -> Self:
         """The same fit, with nothing that grows with its rows."""
         return replace(
             self,
-            source=replace(self.source, frame=None),
+            source=replace(self.source, frame=None, per_row={}, env={}),
             segments=None,
             validation=self.validation and self.validation.without_folds(),
             more_losses={name: loss.without_folds() for name, loss in self.more_losses.items()},

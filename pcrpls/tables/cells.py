@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from pcrpls.tables.table import Cell, Table
 
-_DIGITS = 4
+# To share its column's decimals, a number may show this many digits more than it needs.
+_MOST_EXTRA = 5
 # Outside this range of sizes, a number is shorter with an exponent.
 _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-4, 1e10
 _SMALLEST_P = 2e-16
@@ -42,18 +43,24 @@ def columns_of(table: Table) -> list[Column]:
     """The formatted columns. One with neither a heading nor a value is left out."""
     formats = [*table.formats, *[""] * len(table.header)]
     columns = [
-        _column(heading, [row[j] if j < len(row) else None for row in table.rows], formats[j])
+        _column(
+            heading,
+            [row[j] if j < len(row) else None for row in table.rows],
+            formats[j],
+            table.digits,
+        )
         for j, heading in enumerate(table.header)
     ]
     return columns[:1] + [column for column in columns[1:] if column.heading or any(column.texts)]
 
 
-def shown(fact: Cell) -> str:
+def shown(fact: Cell, digits: int) -> str:
     """The value of a fact. A large one keeps a decimal, so that two fits' AICs can be compared."""
-    return _shown(fact, ".1f" if isinstance(fact, float) and abs(fact) >= 100 else "")
+    is_large = isinstance(fact, float) and abs(fact) >= 10 ** (digits - 2)
+    return _shown(fact, ".1f" if is_large else "", digits)
 
 
-def _shown(cell: Cell, spec: str) -> str:
+def _shown(cell: Cell, spec: str, digits: int, decimals: int = 0) -> str:
     if cell is None:
         return ""
     if isinstance(cell, str):
@@ -61,31 +68,34 @@ def _shown(cell: Cell, spec: str) -> str:
     if isinstance(cell, Decimal):
         return f"{cell or abs(cell):f}"
     if isinstance(cell, float) or not isinstance(cell, numbers.Integral):
-        return _float(float(cell), spec)
+        return _float(float(cell), spec, digits, decimals)
     return str(cell)
 
 
-def _column(heading: str, cells: Sequence[Cell], spec: str) -> Column:
+def _column(heading: str, cells: Sequence[Cell], spec: str, digits: int) -> Column:
+    sizes = (abs(cell) for cell in cells if isinstance(cell, float) and not spec)
+    needed = [_decimals(size, digits) for size in sizes if _SMALLEST_PLAIN <= size < _LARGEST_PLAIN]
+    decimals = min(max(needed), min(needed) + _MOST_EXTRA) if needed else 0
     return Column(
         one_line(str(heading)),
-        [_shown(cell, spec) for cell in cells],
+        [_shown(cell, spec, digits, decimals) for cell in cells],
         [not (cell is None or isinstance(cell, str)) for cell in cells],
     )
 
 
-def _decimals(size: float) -> int:
-    """How many decimals give four significant digits, once rounding has carried."""
-    exponent = int(f"{size:.{_DIGITS - 1}e}".partition("e")[2])
-    return max(_DIGITS - 1 - exponent, 0)
+def _decimals(size: float, digits: int) -> int:
+    """How many decimals give so many significant digits, once rounding has carried."""
+    exponent = int(f"{size:.{digits - 1}e}".partition("e")[2])
+    return max(digits - 1 - exponent, 0)
 
 
-def _float(value: float, spec: str) -> str:
+def _float(value: float, spec: str, digits: int, decimals: int) -> str:
     if math.isnan(value):
         return "NA"
     if math.isinf(value):
         return "Inf" if value > 0 else "-Inf"
     if spec == "p":
-        return _p_value(value)
+        return _p_value(value, digits)
     size = abs(value)
     if spec and not (size >= _LARGEST_PLAIN and spec.endswith("f")):
         text = format(value, spec)
@@ -93,14 +103,14 @@ def _float(value: float, spec: str) -> str:
     if size == 0:
         return "0"
     if _SMALLEST_PLAIN <= size < _LARGEST_PLAIN:
-        return f"{value:.{_decimals(size)}f}"
-    return f"{value:.{_DIGITS - 1}e}"
+        return f"{value:.{max(_decimals(size, digits), decimals)}f}"
+    return f"{value:.{digits - 1}e}"
 
 
-def _p_value(p: float) -> str:
+def _p_value(p: float, digits: int) -> str:
     if p < _SMALLEST_P:
         return f"<{_SMALLEST_P:g}"
-    return f"{p:.4f}" if p >= 1e-3 else f"{p:.1e}"
+    return f"{p:.{digits}f}" if p >= max(1e-3, 10**-digits) else f"{p:.{max(digits - 3, 1)}e}"
 
 
 def split_at_point(number: str) -> tuple[str, str]:

@@ -37,7 +37,7 @@ def _text(text: str) -> str:
 def _facts(facts: Facts) -> list[str]:
     return [
         f'<tr><th scope="row" style="{_LEFT}">{_text(label)}</th>'
-        f'<td style="{_LEFT}">{escape(shown(value))}</td></tr>'
+        f'<td style="{_LEFT}">{escape(shown(value, facts.digits))}</td></tr>'
         for label, value in facts.pairs
     ]
 

@@ -65,8 +65,11 @@ def _tabular(alignment: str, *sections: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _facts(facts: Facts) -> list[str]:
-    rows = [(_text(label), _cell(shown(v), not isinstance(v, str))) for label, v in facts.pairs]
-    long = any(width(shown(value)) > _LONG_TEXT for _, value in facts.pairs)
+    rows = [
+        (_text(label), _cell(shown(v, facts.digits), not isinstance(v, str)))
+        for label, v in facts.pairs
+    ]
+    long = any(width(shown(value, facts.digits)) > _LONG_TEXT for _, value in facts.pairs)
     return _tabular(r"lp{0.6\linewidth}" if long else "ll", rows)
 
 

@@ -37,7 +37,7 @@ def _fact_columns(facts: Facts) -> list[Column]:
     as_text = [False] * len(facts.pairs)
     return [
         Column("", [label for label, _ in facts.pairs], as_text),
-        Column("", [shown(value) for _, value in facts.pairs], as_text),
+        Column("", [shown(value, facts.digits) for _, value in facts.pairs], as_text),
     ]
 
 

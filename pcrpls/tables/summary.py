@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from pcrpls.errors import PcrplsError, flag, whole_number
 from pcrpls.tables import csv, html, latex, markdown, text
 from pcrpls.tables.frames import csv_text, frame_of, table_of
 from pcrpls.tables.table import Facts, Table
@@ -13,7 +16,7 @@ from pcrpls.tables.table import Facts, Table
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["Summary", "SummaryTable", "csv_text", "table_of"]
+__all__ = ["Summary", "SummaryTable", "csv_text", "styled", "table_of"]
 
 _Parts = tuple[str, list[Table | Facts], list[str]]
 
@@ -145,3 +148,38 @@ class Summary(_Printable):
 
     def _parts(self) -> _Parts:
         return self.title, [table._table for table in self.tables], self.notes
+
+
+_STARS = {0.001: "***", 0.01: "**", 0.05: "*", 0.1: "."}
+_LEGEND = "Stars mark p-values below 0.001 (***), 0.01 (**), 0.05 (*) and 0.1 (.)."
+
+
+def styled(summary: Summary, digits: int | None, stars: bool) -> Summary:
+    """The same page with so many significant digits, and with stars after its p-values."""
+    title, tables, notes = summary._parts()
+    if digits is not None:
+        if (digits := whole_number("digits", digits, least=1)) > 17:
+            raise PcrplsError(
+                f"digits may be 17 at most, which is all that a number has, not {digits}."
+            )
+        tables = [_with_digits(table, digits) for table in tables]
+    starred = [_with_stars(table) for table in tables] if flag("stars", stars) else tables
+    return Summary(
+        title, starred, [*notes, *[_LEGEND] * any(map(operator.is_not, starred, tables))]
+    )
+
+
+def _with_digits(table: Table | Facts, digits: int) -> Table | Facts:
+    if isinstance(table, Facts):
+        return replace(table, digits=digits)
+    return replace(table, digits=digits, formats=[spec * (spec == "p") for spec in table.formats])
+
+
+def _with_stars(table: Table | Facts) -> Table | Facts:
+    if isinstance(table, Facts) or "p" not in table.formats:
+        return table
+    j = list(table.formats).index("p")
+    p_values = [p if isinstance(p := row[j], float) else 1 for row in table.rows]
+    marks = [next((mark for level, mark in _STARS.items() if p < level), "") for p in p_values]
+    rows = [[*row, mark] for row, mark in zip(table.rows, marks, strict=True)]
+    return replace(table, header=[*table.header, ""], rows=rows)

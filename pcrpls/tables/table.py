@@ -14,14 +14,15 @@ class Table:
 
     A `str` cell is text, whoever wrote it. None is an empty cell, and NaN prints as NA.
     `formats` holds a format specification for each column's floats (".2f", or "p" for
-    p-values). A column with "" or none gets at least four significant digits. A `Decimal` is
-    rounded already, and prints with exactly its own digits.
+    p-values). A column with "" or none gets at least `digits` significant digits. A
+    `Decimal` is rounded already, and prints with exactly its own digits.
     """
 
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
     formats: Sequence[str] = ()
+    digits: int = 4
 
 
 @dataclass(frozen=True)
@@ -30,3 +31,4 @@ class Facts:
 
     title: str
     pairs: Sequence[tuple[str, Cell]]
+    digits: int = 4

@@ -56,7 +56,7 @@ def _facts(facts: Facts) -> list[str]:
     halves: list[str] = []
     below: list[str] = []
     for label, (_, cell) in zip(labels, facts.pairs, strict=True):
-        lead, value = f"{label}: ", shown(cell)
+        lead, value = f"{label}: ", shown(cell, facts.digits)
         if width(lead + value) <= _HALF:
             halves.append(lead + right(value, _HALF - width(lead)))
         else:

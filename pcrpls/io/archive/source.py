@@ -15,7 +15,9 @@ from pcrpls.data.values import Contrasts, Factor, Numbers, Value, is_zone
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.design import Design
 from pcrpls.formula.frame import ModelFrame
-from pcrpls.formula.source import ModelCall, RowCounts, Source
+from pcrpls.formula.parser import parse_expression, parse_formula
+from pcrpls.formula.source import PER_ROW, ModelCall, RowCounts, Source
+from pcrpls.formula.syntax import names_in
 from pcrpls.io.archive.forms import (
     COUNT,
     FLAG,
@@ -42,7 +44,15 @@ _TEXTS = Each(TEXT)
 _NUMERIC, _LABELLED = "number logical days seconds", "text factor ordered"
 _NAMED = " ".join(NAMED)
 
-CALL = Record(ModelCall, function=TEXT, formula=TEXT, options=named(VALUE))
+CALL = Record(
+    ModelCall,
+    function=TEXT,
+    formula=TEXT,
+    options=named(VALUE),
+    exclude=Added(Each(VALUE), ()),
+    excluded_rows=Added(Each(COUNT), ()),
+    steps=Added(Each(Each(VALUE, "4")), ()),
+)
 
 _VARIABLE = Record(
     label=TEXT,
@@ -120,6 +130,9 @@ ROWS = Record(
     number_names=Each(TEXT, "numeric"),
     numbers=Array("given numeric"),
     others=named(_COLUMN),
+    in_dot=Added(Maybe(_TEXTS)),
+    per_row=Added(named(Array("*")), {}),
+    env=Added(named(VALUE), {}),
 )
 
 SOURCE = Record(call=CALL, design=DESIGN, counts=COUNTS, mean_weight=NUMBER, log_weights=NUMBER)
@@ -135,8 +148,14 @@ def read_source(stored: Any, rows: Any, env: Mapping[str, Any], sizes: Sizes) ->
     require(0 < counts.used <= counts.complete <= counts.selected, "disagree", "source/counts")
     require(0 < parts["mean_weight"] < np.inf, "must be positive", "source/mean_weight")
     sizes |= {"columns": design.width, "responses": len(design.responses)}
-    frame = None if rows is None else _frame(design, ROWS.read_at("rows", rows, sizes), sizes)
-    return Source(**parts, design=design, frame=frame)
+    if rows is None:
+        return Source(**parts, design=design, frame=None)
+    rows = ROWS.read_at("rows", rows, sizes)
+    per_row = {k: v.astype(int) if k == "subset" else v for k, v in rows["per_row"].items()}
+    env = {**rows["env"], **design.functions}
+    return Source(
+        **parts, design=design, frame=_frame(design, rows, sizes), per_row=per_row, env=env
+    )
 
 
 def _design(stored: dict[str, Any], env: Mapping[str, Any]) -> Design:
@@ -178,13 +197,16 @@ def row_entries(source: Source) -> dict[str, Any] | None:
     if (frame := source.frame) is None:
         return None
     table, names = frame.table, _names_read(source, frame.table)
-    plain = [name for name in names if name in table.plain]
+    plain, stored = [name for name in names if name in table.plain], set(names)
     return ROWS.write(
         {
             **vars(frame),
             "index": table.index,
             "selected": None if frame.selected.identical(table.index) else frame.selected,
             "names": names,
+            "in_dot": [n for n in table.variables if n in stored or stored & {*table.members(n)}],
+            "per_row": source.per_row,
+            "env": {name: _plain(v) for name, v in source.env.items() if not callable(v)},
             "number_names": plain,
             "numbers": table.numbers(plain) if plain else np.empty((len(table), 0)),
             "others": {name: table.value(name) for name in names if name not in table.plain},
@@ -192,13 +214,20 @@ def row_entries(source: Source) -> dict[str, Any] | None:
     )
 
 
+def _plain(value: Any) -> Any:
+    return np.asarray(value).tolist() if np.ndim(value) else value
+
+
 def _names_read(source: Source, table: DataTable) -> list[str]:
     design = source.design
     wanted = {*design.predictor_names, *design.response_names}
     # A fit from R holds its variables as they were evaluated, under their labels.
     wanted |= {*design.variables, *([design.outcome.label] if design.outcome else [])}
-    for keyword in "weights", "segments", "stratify", "replicates", "y_add", "groups":
-        wanted.add(str(source.call.options.get(keyword)))
+    wanted |= {value for value in source.call.options.values() if isinstance(value, str)}
+    wanted.update(names_in(parse_formula(source.call.formula)))
+    for text in (source.call.options.get(keyword) for keyword in ("subset", "weights", "y_add")):
+        if isinstance(text, str) and text != PER_ROW and text not in table:
+            wanted.update(names_in(parse_expression(text)))
     wanted.update(*[table.members(name) for name in wanted & table.block_names])
     wanted -= table.repeated
     return [name for name in [*table.names, *table.matrices] if name in wanted]
@@ -228,7 +257,7 @@ def _table(rows: dict[str, Any], design: Design) -> DataTable:
     frame = frame[flat].set_axis(rows["index"])
     for name, contrast in design.stored_contrasts.items():
         store_contrasts(frame, name, contrast)
-    return DataTable(frame, flat, names, blocks)
+    return DataTable(frame, flat, rows["in_dot"] or names, blocks)
 
 
 def _column(name: str, value: Value) -> Any:

@@ -14,11 +14,12 @@ from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.build import build_frame
 from pcrpls.formula.frame import ModelFrame
+from pcrpls.formula.scope import check_row_order
 from pcrpls.formula.source import PER_ROW, Source
 from pcrpls.formula.syntax import backticked
 from pcrpls.methods.components.cppls import CanonicalSolver
 from pcrpls.models.base import Model, fit_method, model
-from pcrpls.models.components.model import NCOMP_PARAMETER, fit_components
+from pcrpls.models.components.model import NCOMP_PARAMETER, ComponentCount, fit_components
 from pcrpls.models.components.results import CPPLSResults
 from pcrpls.models.components.state import CPPLSState
 from pcrpls.models.options import FIT_PARAMETERS, Options
@@ -45,6 +46,7 @@ def _added(request: Request, y_add: Any) -> AdditionalResponses | None:
         return None
     names = [y_add] if isinstance(y_add, str) else y_add
     if not (isinstance(names, list | tuple) and {type(name) for name in names} == {str}):
+        check_row_order(y_add, "y_add", as_table(request.data).index)
         return AdditionalResponses(_numbers(y_add), [], PER_ROW)
     table = as_table(request.data)
     terms = " + ".join(backticked(name) if name in table else name for name in names)
@@ -87,7 +89,12 @@ def _with_extra(training: Training, added: AdditionalResponses | None) -> Traini
     assert frame is not None
     extra = np.hstack([weights, _on_rows_kept(added.values, frame)]) if added else weights
     frame = replace(frame, weights=None)
-    source, sample = Source.of(training.source.call, frame), sample_of(frame, extra)
+    per_row = {
+        **training.source.per_row,
+        **({"y_add": added.values} if added and not added.columns else {}),
+    }
+    source = Source.of(training.source.call, frame, per_row=per_row, env=training.source.env)
+    sample = sample_of(frame, extra)
     return replace(training, source=source, sample=sample, read=CanonicalSolver.problem_of)
 
 
@@ -113,6 +120,7 @@ def cppls(
     data: Any,
     *,
     ncomp: int | None = None,
+    max_ncomp: int | None = None,
     y_add: Any = None,
     lower: float | Sequence[float] = 0.5,
     upper: float | Sequence[float] = 0.5,
@@ -150,19 +158,20 @@ def cppls(
     >>> cppls("sensory ~ chemical", oil, ncomp=2, lower=0.7, upper=0.7).powers.tolist()
     [0.7, 0.7]
     """
-    request = Request("cppls", formula, data, options, ncomp=ncomp)
+    request = Request("cppls", formula, data, options, ncomp=ncomp, max_ncomp=max_ncomp)
     request.check_in_memory("cppls")
+    count = ComponentCount.of(ncomp, max_ncomp)
     ranges, added = _power_ranges(lower, upper), _added(request, y_add)
     request.own["y_add"] = added and added.label
     if ranges != ((0.5, 0.5),):
         request.own |= {"lower": lower, "upper": upper}
     training = request.training(
-        request.plan(), center=True, reserved=added.columns if added else []
+        request.plan(count.validation), center=True, reserved=added.columns if added else []
     )
     notes = [] if options.get("weights") is None else [_WEIGHTS_NOTE]
     solver = partial(CanonicalSolver, ranges=ranges)
     return CPPLSResults(
-        fit_components(CPPLSState, _with_extra(training, added), solver, ncomp, notes)
+        fit_components(CPPLSState, _with_extra(training, added), solver, count, notes)
     )
 
 

@@ -31,10 +31,15 @@ from pcrpls.results.state import Point
 
 AnyComponents = TypeVar("AnyComponents", bound=ComponentState)
 
-NCOMP_PARAMETER = """\
+MAX_NCOMP_PARAMETER = """\
+max_ncomp : int, optional
+    Where the path ends, in place of `ncomp`. The fit then stands at the least validation error,
+    which is that of 10 segments unless another kind is asked for."""
+NCOMP_PARAMETER = f"""\
 ncomp : int, optional
     Where the path ends and the fit stands. By default it runs to the rank, and the fit stands
-    at the least validation error, or without validation at the end."""
+    at the least validation error, or without validation at the end.
+{MAX_NCOMP_PARAMETER}"""
 
 
 class Algorithm(NamedTuple):
@@ -56,16 +61,43 @@ PLS_ALGORITHMS = {
 }
 
 
+class ComponentCount(NamedTuple):
+    """Where a call asks a path of components to `end`, and whether validation must choose."""
+
+    end: int | None
+    to_choose: bool
+
+    @classmethod
+    def of(cls, ncomp: int | None, max_ncomp: int | None) -> ComponentCount:
+        if max_ncomp is None:
+            return cls(None if ncomp is None else whole_number("ncomp", ncomp), False)
+        if ncomp is not None:
+            raise PcrplsError(
+                "give ncomp, where the fit stands, or max_ncomp, up to which it chooses; not both."
+            )
+        return cls(whole_number("max_ncomp", max_ncomp), True)
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.end is not None and not self.to_choose
+
+    @property
+    def validation(self) -> str | None:
+        """The default for `Request.plan`."""
+        return "CV" if self.to_choose else None
+
+
 def component_count(
-    training: Training, ncomp: int | None, exist: bool = False
+    training: Training, asked: ComponentCount, exist: bool = False
 ) -> tuple[int, list[str]]:
-    """Where a path ends, and the notes on it. `ncomp` components may be known to `exist`."""
+    """Where a path ends, and the notes on it. The components may be known to `exist`."""
     # R's pls stops here, where the smallest training set is fitted exactly.
     most = max(training.fewest_rows - 1, 1)
-    if ncomp is None:
+    if (ncomp := asked.end) is None:
         return min(training.problem.rank, most), []
-    ncomp = whole_number("ncomp", ncomp)
     if not exist and ncomp > (rank := training.problem.rank):
+        if asked.to_choose:
+            return rank, []
         return rank, noted(f"ncomp={ncomp} is above the rank of X, so the path ends at {rank}.")
     if ncomp > most and training.segments is not None:
         return ncomp, [f"The smallest fold has only {most} components, and repeats that fit."]
@@ -76,28 +108,32 @@ def fit_components(
     kind: type[AnyComponents],
     training: Training,
     solver: Callable[[int], Solver],
-    ncomp: int | None,
+    ncomp: ComponentCount,
     notes: Sequence[str] = (),
 ) -> AnyComponents:
     """Fit the path, and stand where the call implies."""
-    found = None if ncomp is None else training.unreduced_fit(solver(whole_number("ncomp", ncomp)))
+    found = None if ncomp.end is None else training.unreduced_fit(solver(ncomp.end))
     warned = data_notes(training, found)
     count, about_count = component_count(training, ncomp, exist=found is not None)
     state = training.fit(kind, solver(count), [*notes, *warned, *about_count], found)
-    if ncomp is not None:
+    if ncomp.is_fixed:
         return state.moved(Point(count))
     return state if state.validation is None else state.selected("min")
 
 
 def _fit(
-    request: Request, algorithms: Mapping[str, Algorithm], ncomp: int | None, name: str | None
+    request: Request, algorithms: Mapping[str, Algorithm], ncomp: ComponentCount, name: str | None
 ) -> Any:
     request.own["method"] = name = None if name is None else one_of("method", name, algorithms)
     kind, solver, for_missing = algorithms[name or next(iter(algorithms))]
     if not for_missing or request.na_action == "fail":
-        return fit_components(kind, request.training(request.plan(), center=True), solver, ncomp)
+        return fit_components(
+            kind, request.training(request.plan(ncomp.validation), center=True), solver, ncomp
+        )
     request.check_in_memory(f"method={name!r}")
-    training = request.training(request.plan(), center=True, keep_missing_predictors=True)
+    training = request.training(
+        request.plan(ncomp.validation), center=True, keep_missing_predictors=True
+    )
     if not (note := _missing_cells(training)):
         return fit_components(kind, training, solver, ncomp)
     return fit_components(
@@ -125,6 +161,7 @@ def pcr(
     data: Any,
     *,
     ncomp: int | None = None,
+    max_ncomp: int | None = None,
     method: str | None = None,
     **options: Unpack[Options],
 ) -> PCRResults:
@@ -154,8 +191,8 @@ def pcr(
     >>> fit.explained_variance.cumsum().round(2).tolist()[:3]
     [38.31, 60.16, 70.84]
     """
-    request = Request("pcr", formula, data, options, ncomp=ncomp)
-    return PCRResults(_fit(request, PCR_ALGORITHMS, ncomp, method))
+    request = Request("pcr", formula, data, options, ncomp=ncomp, max_ncomp=max_ncomp)
+    return PCRResults(_fit(request, PCR_ALGORITHMS, ComponentCount.of(ncomp, max_ncomp), method))
 
 
 @model(ncomp=NCOMP_PARAMETER, fit=FIT_PARAMETERS)
@@ -164,6 +201,7 @@ def plsr(
     data: Any,
     *,
     ncomp: int | None = None,
+    max_ncomp: int | None = None,
     method: str | None = None,
     **options: Unpack[Options],
 ) -> PLSResults:
@@ -194,8 +232,8 @@ def plsr(
     >>> fit.cv.rmsep.round(4).tolist()[2:4]
     [0.2966, 0.2524]
     """
-    request = Request("plsr", formula, data, options, ncomp=ncomp)
-    return PLSResults(_fit(request, PLS_ALGORITHMS, ncomp, method))
+    request = Request("plsr", formula, data, options, ncomp=ncomp, max_ncomp=max_ncomp)
+    return PLSResults(_fit(request, PLS_ALGORITHMS, ComponentCount.of(ncomp, max_ncomp), method))
 
 
 class PCR(Model):

@@ -9,10 +9,10 @@ from typing import Any, Unpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pcrpls.errors import PcrplsError, whole_number
+from pcrpls.errors import PcrplsError
 from pcrpls.methods.continuum.solver import ContinuumSolver, OneFactorSolver
 from pcrpls.models.base import Model, fit_method, model
-from pcrpls.models.components.model import component_count
+from pcrpls.models.components.model import MAX_NCOMP_PARAMETER, ComponentCount, component_count
 from pcrpls.models.continuum.results import (
     ContinuumResults,
     ContinuumState,
@@ -85,20 +85,22 @@ def _check_size(points: int, training: Training) -> None:
         )
 
 
-def _by_gamma(request: Request, gammas: tuple[float, ...], ncomp: int | None) -> ContinuumResults:
-    one_point = len(gammas) == 1 and ncomp is not None
+def _by_gamma(
+    request: Request, gammas: tuple[float, ...], ncomp: ComponentCount
+) -> ContinuumResults:
+    one_point = len(gammas) == 1 and ncomp.is_fixed
     plan = request.plan(None if one_point else "CV")
     training = request.training(plan, center=True, several_responses=False)
     notes = data_notes(training)
     possible, more_notes = component_count(training, ncomp)
     limit = _FACTORS_ALONE if len(gammas) == 1 else _FACTORS_ON_A_GRID
-    count = min(possible, limit) if ncomp is None else possible
+    count = min(possible, limit) if ncomp.end is None else possible
     _check_size(len(gammas) * (count + 1), training)
     state = training.fit(ContinuumState, ContinuumSolver(gammas, count), notes + more_notes)
     if count < possible:
         ending = f"The path ends at {count} of {possible} factors. Give ncomp to go further."
         state = replace(state, notes=(*state.notes, ending))
-    if ncomp is None:
+    if not ncomp.is_fixed:
         return ContinuumResults(state.selected("min"))
     return ContinuumResults(state.moved(Point(count) if one_point else state.best_with(count)))
 
@@ -114,13 +116,14 @@ def _by_delta(request: Request, deltas: tuple[float, ...]) -> OneFactorResults:
     return fit.at(delta=deltas[0]) if len(deltas) == 1 else fit.select("min")
 
 
-@model(fit=FIT_PARAMETERS)
+@model(max_ncomp=MAX_NCOMP_PARAMETER, fit=FIT_PARAMETERS)
 def continuum(
     formula: str,
     data: Any,
     *,
     gamma: ArrayLike | None = None,
     ncomp: int | None = None,
+    max_ncomp: int | None = None,
     delta: ArrayLike | None = None,
     **options: Unpack[Options],
 ) -> ContinuumResults | OneFactorResults:
@@ -138,6 +141,7 @@ def continuum(
     ncomp : int, optional
         The number of factors at which the path ends and the fit stands. By default the path runs
         to the rank, but to at most 20 factors (100 for a single gamma).
+    {max_ncomp}
     delta : float or list of float, optional
         In place of `gamma`: one factor, in the direction of ridge regression with this constant.
     {fit}
@@ -160,14 +164,23 @@ def continuum(
     >>> fit.cv.rmsep.loc[1.0].round(4).tolist()[2:]  # gamma = 1 is PLS
     [0.2966, 0.2524]
     """
-    request = Request("continuum", formula, data, options, gamma=gamma, ncomp=ncomp, delta=delta)
-    count = None if ncomp is None else whole_number("ncomp", ncomp)
+    request = Request(
+        "continuum",
+        formula,
+        data,
+        options,
+        gamma=gamma,
+        ncomp=ncomp,
+        max_ncomp=max_ncomp,
+        delta=delta,
+    )
+    count = ComponentCount.of(ncomp, max_ncomp)
     if delta is None:
         return _by_gamma(request, _gammas(gamma), count)
     if gamma is not None:
         raise PcrplsError("give gamma or delta, not both: each of them fixes the other.")
-    if count not in (None, 1):
-        raise PcrplsError(f"delta gives one factor. For ncomp={count}, give gamma instead.")
+    if count.end not in (None, 1):
+        raise PcrplsError(f"delta gives one factor. For ncomp={count.end}, give gamma instead.")
     return _by_delta(request, _deltas(delta))
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -50,6 +50,11 @@ class SplineState(State):
     @property
     def response_variance(self) -> float:
         return self.smooth.tss / self.nobs
+
+    def glance_values(self) -> dict[str, Any]:
+        smooth = self.smooth
+        fit = {"r.squared": 1 - smooth.rss / (smooth.tss or np.nan), "sigma": self.scale**0.5}
+        return {"spar": smooth.spar, **fit, "df.residual": smooth.df_resid}
 
     def cv_error(self) -> list[Floats]:
         return [np.array([self.smooth.criteria["loo"]])] if "loo" in self.smooth.criteria else []

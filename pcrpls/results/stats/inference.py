@@ -9,7 +9,7 @@ import pandas as pd
 import scipy
 
 from pcrpls.arrays import Floats
-from pcrpls.errors import PcrplsError
+from pcrpls.errors import PcrplsError, warn
 from pcrpls.results.state import State
 from pcrpls.tables.table import Table
 
@@ -18,6 +18,11 @@ def critical_value(alpha: float, df: float | Floats) -> Floats:
     """The two-sided t quantile; the normal one if `df` is infinite."""
     if not 0 < alpha < 1:
         raise PcrplsError(f"alpha must lie between 0 and 1 (0.05 gives 95%), not {alpha!r}.")
+    if alpha > 0.5:
+        warn(
+            f"alpha={alpha:g} gives a {100 * (1 - alpha):.4g}% interval. For {100 * alpha:.4g}%, "
+            f"give alpha={1 - alpha:.4g}."
+        )
     return -np.where(
         np.isinf(df), scipy.special.ndtri(alpha / 2), scipy.special.stdtrit(df, alpha / 2)
     )
@@ -67,6 +72,10 @@ class InferenceState(State, ABC):
         if len(responses) == 1:
             return pd.Index(self.param_names)
         return pd.MultiIndex.from_product([list(responses), self.param_names])
+
+    def tidy_columns(self) -> dict[str, Floats]:
+        tests = {"statistic": self.t, "p.value": two_sided_p(self.t, self.test_df)}
+        return {"estimate": self.estimates, "std.error": self.standard_errors, **tests}
 
     def limits(self, alpha: float) -> tuple[Floats, Floats]:
         margin = critical_value(alpha, self.test_df) * self.standard_errors

@@ -1,0 +1,171 @@
+"""A fit's call made again: with another formula, other keywords or fewer rows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pcrpls.arrays import Bools
+from pcrpls.data.table import DataTable, as_table, is_partitioned
+from pcrpls.errors import PcrplsError, did_you_mean
+from pcrpls.formula.frame import ModelFrame
+from pcrpls.formula.rows import chosen_rows
+from pcrpls.formula.source import FROM_R, PER_ROW, ModelCall
+from pcrpls.formula.update import updated_formula
+from pcrpls.registry import MODELS, all_models
+from pcrpls.resampling.rrandom import RRandom
+from pcrpls.resampling.segments import by_label
+from pcrpls.results.state import State
+
+_STREAM = re.compile(r"RRandom\((-?\d+)(?:, '(\w+)')?\)(?: after (\d+) draws)?")
+# Giving the keyword on the left withdraws those on the right, which say the same in another way.
+_REPLACES = {"ncomp": ["max_ncomp"], "max_ncomp": ["ncomp"]}
+_SETS = "set of replicates"
+
+
+class Rerun(NamedTuple):
+    """All that a model function takes."""
+
+    function: Callable[..., Any]
+    formula: str
+    data: Any
+    keywords: dict[str, Any]
+
+    def fit(self) -> Any:
+        return self.function(self.formula, self.data, **self.keywords)
+
+
+def rerun(state: State, formula: str | None, data: Any, changes: Mapping[str, Any]) -> Rerun:
+    """The fit's own call, with these changes. A keyword that is None goes back to its default."""
+    source, call, frame = state.source, state.source.call, state.source.frame
+    if data is None and frame is None:
+        raise PcrplsError(
+            "this needs the training rows, and the fit does not hold them: it was saved without "
+            "them, or made from partitioned data. Give the table to update(data=...)."
+        )
+    withdrawn = {FROM_R, *changes, *(old for new in changes for old in _REPLACES.get(new, []))}
+    if str(changes.get("validation", "CV")).upper() != "CV":
+        withdrawn |= {"segments", "segment_type", "stratify"}
+    keywords: dict[str, Any] = {k: v for k, v in call.options.items() if k not in withdrawn}
+    for name in [name for name, value in keywords.items() if value == PER_ROW]:
+        if frame is None or (data is not None and not _same_rows(data, frame)):
+            raise PcrplsError(
+                f"{name} was given row by row, for other rows. Give {name} again, or {name}=None."
+            )
+        keywords[name] = _per_row(state, name)
+    if found := _STREAM.fullmatch(str(keywords.get("seed"))):
+        keywords["seed"] = RRandom(int(found[1]), found[2] or "Rejection")
+        keywords["seed"].runif(int(found[3] or 0))
+    keywords |= {name: value for name, value in changes.items() if value is not None}
+    keywords["env"] = {**source.design.functions, **source.env, **keywords.get("env", {})}
+    function = MODELS.get(call.function) or all_models()[call.function]
+    text = call.formula if formula is None else updated_formula(state.design, formula)
+    return Rerun(function, text, state.frame.table if data is None else data, keywords)
+
+
+def _same_rows(data: Any, frame: ModelFrame) -> bool:
+    return not is_partitioned(data) and as_table(data).index.equals(frame.table.index)
+
+
+def _per_row(state: State, name: str) -> Any:
+    frame = state.frame
+    if name in state.source.per_row:
+        return state.source.per_row[name]
+    if name == "segments" and state.segments is not None:
+        return list(state.segments)
+    # A fit from R, or from version 1 of the archive, knows these for its own rows alone.
+    if name == "subset":
+        return frame.positions
+    if name == "weights" and frame.weights is not None:
+        weights = np.full(frame.table_rows, np.nan)
+        weights[frame.positions] = frame.weights
+        return weights
+    raise PcrplsError(f"the fit does not hold its {name}. Give {name} again.")
+
+
+def update(
+    state: State, formula: str | None, data: Any, exclude: Any, changes: Mapping[str, Any]
+) -> tuple[Any, dict[str, Any]]:
+    again, call = rerun(state, formula, data, changes), state.source.call
+    labels = (
+        []
+        if exclude is None
+        else list(exclude)
+        if pd.api.types.is_list_like(exclude)
+        else [exclude]
+    )
+    if data is not None:
+        return fit_without(again, labels, also=call.exclude)
+    if "segments" not in changes and call.options.get("segments") == PER_ROW and labels:
+        left = ~_labelled(state.frame.index, labels)
+        again.keywords["segments"] = list(by_label(state.folds().segments.labels[left]))
+    return fit_without(again, labels, before=call)
+
+
+def fit_without(
+    call: Rerun, labels: Sequence[Any], also: Sequence[Any] = (), before: ModelCall | None = None
+) -> tuple[Any, dict[str, Any]]:
+    """Fit without the rows that have these `labels`, or those of `also`, which may be absent.
+
+    The rows leave the table, so that nothing is learned from them, not even a basis or a mean.
+    `before` is the call that has taken rows from this table already. Returns the fit, and what
+    its call should record.
+    """
+    names, rows = (
+        (before.exclude, np.array(before.excluded_rows, int)) if before else ((), np.zeros(0, int))
+    )
+    if labels or also:
+        table = as_table(call.data)
+        _check_labels(table.index, labels, names)
+        out = _labelled(table.index, [*labels, *also])
+        names += tuple(table.index[out].unique().tolist())
+        rows = np.union1d(rows, np.delete(np.arange(len(out) + len(rows)), rows)[out])
+        call = _on_rows(call, table, ~out)
+    return call.fit(), {"exclude": names, "excluded_rows": tuple(rows.tolist())}
+
+
+def _labelled(index: pd.Index, labels: Sequence[Any]) -> Bools:
+    """A label may be given as it prints, which is how a command line gives it."""
+    printed = [label for label in labels if isinstance(label, str)]
+    found = index.to_flat_index().isin(labels)
+    return found | index.to_flat_index().astype(str).isin(printed) if printed else found
+
+
+def _check_labels(index: pd.Index, labels: Sequence[Any], gone: Sequence[Any]) -> None:
+    if any(isinstance(label, bool | np.bool_) for label in labels):
+        raise PcrplsError("exclude takes row labels, not a mask. Give data.index[mask].")
+    for label in labels:
+        if label not in gone and not _labelled(index, [label]).any():
+            hint = did_you_mean(str(label), map(str, index.unique()[:10_000]))
+            raise PcrplsError(
+                f"exclude names the row {label!r}, and no row has that "
+                f"label.{hint * isinstance(label, str)}"
+            )
+
+
+def _on_rows(call: Rerun, table: DataTable, keep: Bools) -> Rerun:
+    """The call on some rows of its table, with everything that is given row by row cut to match."""
+
+    def cut(value: Any) -> Any:
+        by_row = (
+            not isinstance(value, str) and hasattr(value, "__len__") and len(value) == len(keep)
+        )
+        return (value if hasattr(value, "shape") else np.asarray(value))[keep] if by_row else value
+
+    keywords, count = dict(call.keywords), call.keywords.get("replicates")
+    env = keywords.get("env") or {}
+    chosen = chosen_rows(keywords.get("subset"), table, env)
+    if not isinstance(keywords.get("subset"), str | None):
+        keywords["subset"] = (keep.cumsum() - 1)[chosen[keep[chosen]]]
+    if isinstance(count, int):
+        # Sets of so many neighbours would shift after a gap, so each gets a label first.
+        sets = np.full(len(keep), -1)
+        sets[chosen] = np.arange(len(chosen)) // count
+        table, keywords["replicates"] = table.with_columns({_SETS: sets}), _SETS
+    keywords |= {name: cut(keywords[name]) for name in keywords.keys() & {"weights", "y_add"}}
+    keywords["env"] = {name: cut(value) for name, value in env.items()}
+    return call._replace(data=table.take(np.flatnonzero(keep)), keywords=keywords)

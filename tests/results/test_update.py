@@ -1,0 +1,127 @@
+"""`update` gives what the changed call gives, from memory and from an archive."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from pcrpls import PcrplsError, RRandom, continuum, cppls, datasets, glm, load, ols, pcr, plsr, save
+from tests.support import assert_close, reference
+
+CREDIT = datasets.load("Credit")[:60].set_axis([f"c{k}" for k in range(60)])
+GASOLINE = datasets.load("gasoline")
+
+
+@pytest.fixture(params=["memory", "archive"])
+def kept(request, tmp_path):
+    def again(fit, env=None):
+        if request.param == "memory":
+            return fit
+        save(fit, tmp_path / "fit")
+        return load(tmp_path / "fit", env=env)
+
+    return again
+
+
+@pytest.mark.parametrize("case", reference("stepwise")["formulas"], ids=str)
+def test_the_formula_is_r_s(case):
+    old, change, new = case
+    assert ols(old, CREDIT).update(change).model.formula == new
+
+
+def test_a_misspelt_term_is_refused():
+    with pytest.raises(PcrplsError, match=r"no term 'Agee' to take out. Did you mean 'Age'"):
+        ols("Balance ~ Age + Income", CREDIT).update(". ~ . - Agee")
+
+
+def test_nothing_is_run_as_python():
+    with pytest.raises(PcrplsError):
+        ols("Balance ~ Age", CREDIT).update(". ~ . + __import__('os').getpid()")
+
+
+def test_rows_come_back_with_their_weights(kept):
+    holed = CREDIT.assign(Age=CREDIT.Age.where(CREDIT.Cards > 1))
+    rows = {"weights": np.arange(1.0, 61), "subset": (CREDIT.Income > 15).to_numpy()}
+    fit = kept(ols("Balance ~ Age + Income", holed, **rows)).update(". ~ . - Age")
+    assert fit.summary().as_text() == ols("Balance ~ Income", holed, **rows).summary().as_text()
+
+
+def test_env_and_conditions_are_remembered(kept):
+    env = {"k": 2, "z": np.sqrt(np.arange(60.0)), "half": lambda x: x / 2}
+    call = {"env": env, "subset": "Education > k + 7", "weights": "1 / Cards"}
+    formula = "Balance ~ poly(Age, k) + log(z + 1) + half(Limit) + Income - Rating"
+    fit = kept(ols(formula, CREDIT, **call), env).update(validation="LOO", exclude="c3")
+    call["env"] = env | {"z": np.delete(env["z"], 3)}
+    assert_close(fit.cv.msep, ols(formula, CREDIT.drop("c3"), validation="LOO", **call).cv.msep)
+
+
+def test_the_dot_does_not_grow(kept):
+    table, env = CREDIT[["Balance", "Age", "Income"]], {"z": np.arange(1.0, 61)}
+    fit = ols("Balance ~ . + log(z)", table, env=env)
+    assert kept(fit).update().params.equals(fit.params)
+
+
+def test_a_stream_deals_the_same_folds(kept):
+    seed = RRandom(4, "Rounding")
+    seed.runif(7)
+    fit = pcr("Balance ~ Age + Income", CREDIT, validation="CV", seed=seed)
+    assert kept(fit).update(scale=True).cv.segments == fit.cv.segments
+
+
+def test_excluded_rows_teach_nothing_and_are_named(kept):
+    fit = plsr("octane ~ msc(NIR)", GASOLINE, max_ncomp=4)
+    fit = kept(kept(fit).update(exclude=[4, 14])).update(exclude=["56"])
+    plain = plsr("octane ~ msc(NIR)", GASOLINE.drop([4, 14, 56]), max_ncomp=4)
+    assert_close(fit.predict(GASOLINE), plain.predict(GASOLINE), 1e-13)
+    assert "Left out on request: 4, 14, 56." in kept(fit).summary().notes
+    assert "data[-(c(5, 15, 57)), , drop = FALSE]" in fit.r_code()
+
+
+def test_every_row_with_a_label_goes_and_replicates_stay_together():
+    thrice = GASOLINE[:20].loc[lambda d: d.index.repeat(3)]
+    fit = plsr("octane ~ NIR", thrice, ncomp=2, replicates=3, validation="LOO").update(exclude=[1])
+    assert (fit.nobs, fit.cv.segments[1]) == (57, [3, 4, 5])
+    fit = plsr(
+        "octane ~ NIR", thrice.reset_index(drop=True), ncomp=2, replicates=3, validation="LOO"
+    )
+    assert fit.update(exclude=[1]).cv.segments[:2] == [[0, 1], [2, 3, 4]]
+
+
+def test_given_segments_and_responses_lose_the_same_rows(kept):
+    oil = datasets.load("oliveoil").reset_index(drop=True)
+    added, parts = np.arange(16.0) ** 2, [[*range(8)], [*range(8, 16)]]
+    fit = kept(cppls("sensory ~ chemical", oil, ncomp=2, y_add=added, segments=parts))
+    parts = [[*range(7)], [*range(7, 15)]]
+    plain = cppls("sensory ~ chemical", oil[1:], ncomp=2, y_add=added[1:], segments=parts)
+    assert_close(fit.update(exclude=[0]).cv.msep, plain.cv.msep)
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"exclude": ["c99"]}, "no row has that label"),
+        ({"exclude": CREDIT.Age > 50}, "not a mask"),
+        ({"data": CREDIT[::-1]}, "weights was given row by row"),
+    ],
+)
+def test_refusals(keywords, message):
+    with pytest.raises(PcrplsError, match=message):
+        glm("Balance ~ Age", CREDIT, weights=np.arange(1, 61)).update(**keywords)
+
+
+def test_a_fit_without_rows_needs_data(tmp_path):
+    save(ols("Balance ~ Age", CREDIT), tmp_path / "fit", data=False)
+    with pytest.raises(PcrplsError, match=r"update\(data=...\)"):
+        load(tmp_path / "fit").update(". ~ . + Income")
+    assert load(tmp_path / "fit").update(". ~ . + Income", data=CREDIT).df_model == 2
+
+
+@pytest.mark.parametrize("model", [pcr, plsr, cppls, continuum])
+def test_max_ncomp_chooses_where_ncomp_stands(model):
+    fixed = model("octane ~ NIR", GASOLINE, ncomp=15, validation="CV")
+    chosen = model("octane ~ NIR", GASOLINE, max_ncomp=15)
+    pd.testing.assert_series_equal(chosen.cv.msep, fixed.cv.msep)
+    assert chosen.ncomp == fixed.select("min").ncomp
+    assert (chosen.ncomp < 15, fixed.ncomp) == (model is not pcr, 15)
+    assert chosen.update(ncomp=2).ncomp == 2
+    with pytest.raises(PcrplsError, match="not both"):
+        model("octane ~ NIR", GASOLINE, ncomp=2, max_ncomp=3)
