@@ -16,6 +16,8 @@ from pcrpls.methods.components.batched_pls import DENSE_ORDER
 _READ, _PACK = 0.35, 0.8
 # To multiply and add within a product of matrices, to write a number, and to call numpy.
 _MULTIPLY, _WRITE, _CALL = 0.04, 1.0, 1500.0
+# Reducing by QR takes so many times as long as by cross-products.
+_QR = 4
 # Reducing keeps a few more digits and serves later questions, which is worth this much time.
 _WORTH_SAVING = 2e6
 # The numbers that a batch, or the cross-products of all segments, may hold beside the data.
@@ -35,7 +37,10 @@ class Route(Enum):
 
 @dataclass(frozen=True)
 class Job:
-    """A fit to all rows, and one for each of `folds`. `fewest_rows` is the smallest of them."""
+    """A fit to all rows, and one for each of `folds`. `fewest_rows` is the smallest of them.
+
+    It is `ill_conditioned` once cross-products have been tried, and have lost too many digits.
+    """
 
     rows: int
     columns: int
@@ -47,6 +52,7 @@ class Job:
     fewest_rows: int
     folds: int = 0
     relearns: bool = False
+    ill_conditioned: bool = False
 
     @property
     def width(self) -> int:
@@ -78,8 +84,8 @@ def possible(job: Job) -> list[Route]:
     if not 0 < job.ncomp <= min(job.columns, job.fewest_rows - job.center):
         return [Route.REDUCED]
     routes, room = [Route.REDUCED, Route.ROWS], max(_ROOM, 2 * job.rows * job.width)
-    is_wide = job.columns > 2 * job.rows
-    if 0 < job.folds <= _MOST_SEGMENTS and job.center and not (job.relearns or is_wide):
+    unsuited = job.relearns or job.ill_conditioned or job.columns > 2 * job.rows
+    if 0 < job.folds <= _MOST_SEGMENTS and job.center and not unsuited:
         routes += [Route.ONE_GRAM] * (job.width**2 <= room)
         routes += [Route.SEGMENT_GRAMS] * (job.width**2 * job.folds <= room)
     return routes
@@ -87,7 +93,7 @@ def possible(job: Job) -> list[Route]:
 
 def cost(job: Job, route: Route) -> float:
     if route is Route.REDUCED:
-        return _reduced(job) - _WORTH_SAVING
+        return _reduced(job) * (_QR if job.ill_conditioned else 1) - _WORTH_SAVING
     return _on_rows(job) if route is Route.ROWS else _on_grams(job, route is Route.SEGMENT_GRAMS)
 
 

@@ -52,7 +52,9 @@ class Folds:
 
         Small data is reduced in no time, and that keeps a few more digits.
         """
-        route = self.together(solver) if is_large(self.sample) else None
+        if not (is_large(self.sample) and self._found_together(solver, lambda route: route.errors)):
+            return None
+        route = self.together(solver)
         return route.whole if route else None
 
     def together(self, solver: Solver) -> Together | None:
@@ -141,13 +143,13 @@ class Folds:
         self, solver: Solver, ask: Callable[[Together], ByFold]
     ) -> tuple[Floats, Iterator[tuple[int, FoldFit]]] | None:
         """What the folds give when fitted together, and refits of the few that lost digits."""
-        if (route := self.together(solver)) is None:
-            return None
-        values, sure = ask(route)
-        unsure = np.flatnonzero(~sure).tolist()
-        if len(unsure) > _MOST_UNSURE * len(sure):
-            return None
-        return values, zip(unsure, self._refit.fits(solver, unsure), strict=True)
+        while route := self.together(solver):
+            values, sure = ask(route)
+            unsure = np.flatnonzero(~sure).tolist()
+            if len(unsure) <= _MOST_UNSURE * len(sure):
+                return values, zip(unsure, self._refit.fits(solver, unsure), strict=True)
+            self._routes[solver] = route.next_best()
+        return None
 
     def _left_out(self, solver: Solver, coef_at: int | None = None) -> LeftOut | None:
         if self._columns_are_fixed and self.segments.one_row_each:

@@ -102,6 +102,15 @@ class Together:
                 whole = block.T @ block
         return replace(on_rows, grams=CrossProducts(whole, parts))
 
+    def next_best(self) -> Together | None:
+        """What to try if this route fails. The rows keep digits that cross-products lose."""
+        if (
+            self.grams is None
+            or cheapest(replace(self.job, ill_conditioned=True)) is not Route.ROWS
+        ):
+            return None
+        return replace(self, grams=None)
+
     @cached_property
     def job(self) -> Job:
         sample, segments = self.sample, self.segments

@@ -199,3 +199,14 @@ def test_pls_on_gasoline_at_any_number_of_components():
     for ncomp in 3, 10, 30, 58:
         ours = slopes_by(Route.ROWS, PLSSolver(ncomp), x, y).coef[-1]
         assert_close(ours, expected[ncomp - 1], 1e-12)
+
+
+@components
+def test_the_rows_take_over_where_cross_products_lose_digits(kind):
+    sample = spectra(np.random.default_rng(0), 300, 150)
+    folds = Folds(sample, Scaling(), interleaved(300, 4))
+    with taking(Route.ONE_GRAM):
+        assert folds.together(kind(8)).grams is not None
+        whole = folds.whole(kind(8))
+    assert folds.together(kind(8)).grams is None
+    assert_close(whole.path.coef, kind(8).fit(sample, Scaling()).coef, 1e-9)

@@ -103,6 +103,9 @@ def leading_axes(products: Products, count: int) -> tuple[Floats, Bools]:
                 mixes[k, :, :m], least[k] = vt[:count], d[count - 1] - gaps[-1] / 2
                 sure[k] = d[count - 1] > products.floor[k] and gaps.min() > _TIED * d[0]
                 pending.remove(k)
+            elif d[count - 1] < products.floor[k] / 2:
+                # It is unlikely to grow past the floor, and giving up is always safe.
+                pending.remove(k)
             elif m < most:
                 break
 
