@@ -136,8 +136,12 @@ counts <- lapply(c("count ~ x", "count ~ x + time + g"), function(formula) {
   MASS::glm.nb(as.formula(formula), d, control = glm.control(1e-14, 200))
 })
 
+plain_fit <- lm(y ~ x + z + g, d)
+quantiles <- qqnorm(rstandard(plain_fit), plot.it = FALSE)
+
 write_reference("regression", list(
   data = as.list(d), cases = cases,
+  panels = list(qq = quantiles$x, trend = lowess(fitted(plain_fit), resid(plain_fit))),
   augment = list(
     ols = augmented(lm(y ~ x + g + offset(z), d, weights = w)),
     glm = augmented(glm(yes ~ x + g, binomial, d))

@@ -8,6 +8,7 @@ last digits.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -17,12 +18,14 @@ from pcrpls.arrays import Bools, Floats, column_squares, divide_or_zero
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.decompose import independent_columns, triangle
 from pcrpls.linalg.reduction import Triangular
-from pcrpls.methods.regression.families import LINKS
+from pcrpls.methods.regression.families import LINKS, family_named
 from pcrpls.methods.regression.glm_problem import GLMProblem, GLMRows
 
 MOST_STEPS = 100
 _TOLERANCE = 1e-8
 _MOST_HALVINGS = 40
+# A step that promised this share of the deviance, and gained nothing, has not found the maximum.
+_STALLED = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,7 +91,18 @@ class _LastStep:
 
 
 def estimate(rows: GLMRows, start: Floats | None = None) -> GLMEstimate:
-    """The maximum of the likelihood. `start` has coefficients in the terms of the data."""
+    """The maximum of the likelihood. `start` has coefficients in the terms of the data.
+
+    If the iterations fail from there, they are tried from the usual start too.
+    """
+    found = _iterated(rows, start)
+    if start is not None and (found.at_boundary or not found.converged):
+        with suppress(PcrplsError):
+            return min(_iterated(rows, None), found, key=lambda fit: fit.deviance)
+    return found
+
+
+def _iterated(rows: GLMRows, start: Floats | None) -> GLMEstimate:
     totals = rows.totals
     x_mean = totals.x / totals.weight * rows.intercept
     kept, coef, here, first = _start(rows, x_mean, start)
@@ -97,21 +111,27 @@ def estimate(rows: GLMRows, start: Floats | None = None) -> GLMEstimate:
         return rows.total(partial(_visit, x_mean, coef, kept if regress else None))
 
     # R adds 0.1 to the deviance in its test, which would end a fit in small units too soon.
-    floor = 0.1 * min(1.0, totals.weight / totals.nobs, here.deviance)
+    mean_weight = totals.weight / totals.nobs
+    floor = 0.1 * min(1.0, mean_weight, here.deviance)
     steps, share, at_boundary, before, r = int(start is None), 1.0, False, None, here.r
     converged = not kept.any() or _is_settled(first, here.deviance, floor)
     while not converged and steps < MOST_STEPS:
         here = here if here.regression else visit(coef)
         before, previous, r, steps = coef, here.deviance, here.r, steps + 1
         step, slack = _solved(r, kept), _TOLERANCE * (previous + floor)
+        promised = float(r[:-1, -1] @ r[:-1, -1])
         # A step that promises to be the last needs no regression after it.
-        here, share = visit(coef + step, regress=r[:-1, -1] @ r[:-1, -1] > slack), 1.0
+        here, share = visit(coef + step, regress=promised > slack), 1.0
         at_boundary = here.deviance == np.inf
         while here.deviance > previous + slack and share:
             share = share / 2 if share > 2.0**-_MOST_HALVINGS else 0
             here = visit(before + share * step, regress=False)
         coef = before + share * step
         converged = _is_settled(previous, here.deviance, floor)
+        # Far from the data, means are rounded to their limits, and the deviance is flat.
+        if converged and not at_boundary and promised > _STALLED * (previous + mean_weight):
+            converged = not family_named(rows.family).counts
+            break
     root = np.zeros((len(kept), kept.sum()))
     root[kept] = np.linalg.inv(r[:-1, :-1])
     last = rows.total(partial(_last_step, x_mean, coef if before is None else before, coef))

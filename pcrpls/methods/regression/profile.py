@@ -6,7 +6,6 @@ by the dispersion times the square of a normal quantile.
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -50,19 +49,19 @@ def _reach(
         own = np.arange(problem.x.shape[1]) == j - problem.intercept
         others, column = problem.on_columns(~own), problem.x[:, own][:, 0]
 
+    separated = may_be_separated(found)
+
     @cache
     def excess(multiple: float) -> float:
         if multiple == 0:
             return -1
         guess = coef + multiple * move
         held = replace(others, offset=problem.offset + guess[j] * column)
-        # Under separation the first-order guess is far off, and a fit from it may stall.
-        for start in [np.delete(guess, j), None][:: -1 if may_be_separated(found) else 1]:
-            with suppress(PcrplsError, np.linalg.LinAlgError):
-                gap = max(estimate(held, start).deviance - found.deviance, 0)
-                return float(np.sqrt(gap / rise)) - 1
-        # No valid means exist out here.
-        return _FURTHEST
+        # Under separation the first-order guess may be far off, and a fit from it may stall.
+        starts = [guess, coef, coef * guess[j] / (coef[j] or 1)] if separated else [guess]
+        deviances = [_deviance(held, np.delete(start, j)) for start in starts]
+        least = min(deviances) if np.isfinite(deviances).any() else _deviance(held, None)
+        return min(float(np.sqrt(max(least - found.deviance, 0) / rise)), _FURTHEST) - 1
 
     low, high = 0.0, 1.0
     while excess(high) < 0:
@@ -70,3 +69,11 @@ def _reach(
         if high > _FURTHEST:
             return np.inf
     return float(scipy.optimize.brentq(excess, low, high, xtol=1e-12, rtol=1e-9))
+
+
+def _deviance(problem: GLMProblem, start: Floats | None) -> float:
+    """The least deviance; infinite if this start gives no valid means."""
+    try:
+        return estimate(problem, start).deviance
+    except (PcrplsError, np.linalg.LinAlgError):
+        return np.inf

@@ -80,14 +80,13 @@ def glm(
     links = family_named(family).links
     link = None if link is None else one_of(f"link, for the {family} family,", link, links)
     covariance = CovarianceChoice.of(cov_type, groups, data)
-    own = {"family": family, "link": link, **vars(covariance)}
-    request = Request("glm", formula, data, options, **own)
+    request = Request("glm", formula, data, options, family=family, link=link, **vars(covariance))
     source, rows = _rows(request, family, link or links[0], covariance.columns)
     design = source.design
     method = GLMMethod(family, rows.link, design.intercept, _start(start, State(source)))
-    source = replace(
-        source, call=Request("glm", formula, data, options, **own, start=method.start).call
-    )
+    if method.start is not None:
+        recorded = {**source.call.options, "start": list(method.start)}
+        source = replace(source, call=replace(source.call, options=recorded))
     found, theta = method.estimated(rows)
     rows = rows.with_theta(theta.value)
     aliased = [design.columns[j] for j in np.flatnonzero(~found.kept[design.intercept :])]

@@ -88,9 +88,10 @@ def _equations(given: Any, names: Sequence[str]) -> tuple[Floats, Floats]:
     try:
         with np.errstate(all="ignore"):
             found = patsy.DesignInfo([f"b{j}_" for j in range(len(names))]).linear_constraint(plain)
-    except (patsy.PatsyError, ValueError, TypeError, RecursionError) as error:
+    except (patsy.PatsyError, IndexError, ValueError, TypeError, RecursionError) as error:
         if isinstance(given, str):
-            reason = getattr(error, "message", error)
+            reason = getattr(error, "message", "it is empty, or too long")
+            reason = re.sub(r"b(\d+)_", lambda found: names[int(found[1])], reason)
             raise PcrplsError(f"cannot read the hypothesis {given!r}: {reason}. {_FORM}") from None
         raise PcrplsError(
             f"a hypothesis is text, or a matrix with {len(names)} columns, one for each "

@@ -30,6 +30,8 @@ MOST_PANELS = 24
 _STEPS, _MOST_LEVELS = 500, 40
 # About so many letters fit along the axis of a panel.
 _LETTERS_ACROSS = 40
+# The most extreme residuals may make an axis so many times as long.
+_MOST_STRETCH = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +93,18 @@ class TermEffect:
 
     @property
     def _effect_axis(self) -> Axis:
-        return Axis("Effect" if self.partial is None else "Effect and partial residual")
+        """It leaves out a few residuals, and says so, if they would flatten all the rest."""
+        if self.partial is None:
+            return Axis("Effect")
+        partial = self.partial[np.isfinite(self.partial)]
+        band = [self.effect - self.margin, self.effect, self.effect + self.margin]
+        shown = np.concatenate([*band, np.quantile(partial, [0.025, 0.975])])
+        low, high = np.nanmin(shown), np.nanmax(shown)
+        if not 0 < _MOST_STRETCH * (high - low) < np.ptp(partial):
+            return Axis("Effect and partial residual")
+        low, high = low - (high - low) / 10, high + (high - low) / 10
+        beyond = np.count_nonzero((partial < low) | (partial > high))
+        return Axis(f"Effect and partial residual ({beyond} off the scale)", limits=(low, high))
 
 
 def chosen_terms(labels: Sequence[str], terms: str | Sequence[str] | None) -> list[str]:
