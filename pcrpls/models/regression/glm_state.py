@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -120,6 +120,25 @@ class GLMState(RegressionState, GeneralisedState):
             # R's rstudent takes the dispersion as known only for the binomial and the Poisson.
             known_scale=not (self.family.free_dispersion or self.has_theta),
         )
+
+    def glance_values(self) -> dict[str, Any]:
+        return {
+            "null.deviance": self.null_deviance,
+            "df.null": self.nobs - self.has_intercept,
+            "logLik": self.log_likelihood,
+            "AIC": self.criterion(2),
+            "BIC": self.criterion(float(np.log(self.nobs))),
+            "deviance": self.deviance,
+            "df.residual": self.df_resid,
+        }
+
+    def augment_columns(self, newdata: Any) -> dict[str, Any]:
+        """As in broom, `.fitted` is the linear predictor, and `.resid` the deviance residual."""
+        rows = self.frame if newdata is None else self.design.rows(newdata)
+        columns = {".fitted": self.linear(rows.x, rows.offset)}
+        if newdata is not None:
+            return columns
+        return columns | {".resid": self.residuals_of("deviance")} | self.influence_columns()
 
     def profile_limits(self, alpha: float) -> tuple[Floats, Floats]:
         z = float(critical_value(alpha, np.inf))

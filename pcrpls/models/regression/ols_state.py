@@ -150,6 +150,27 @@ class OLSState(LinearState, RegressionState):
     def criterion(self, penalty: float) -> Floats:
         return -2 * self.log_likelihood + penalty * (self.nobs - self.test_df + 1)
 
+    def glance_values(self) -> dict[str, Any]:
+        return {
+            "r.squared": self.explained(self.rss_here),
+            "adj.r.squared": self.adjusted_r2,
+            "sigma": np.sqrt(self.variance * self.source.mean_weight),
+            "statistic": self.f,
+            "p.value": scipy.special.fdtrc(self.df_model, self.df_resid, self.f),
+            "df": self.df_model,
+            "logLik": self.log_likelihood,
+            "AIC": self.criterion(2),
+            "BIC": self.criterion(np.log(self.nobs)),
+            "deviance": self.ssr,
+            "df.residual": self.df_resid,
+        }
+
+    def augment_columns(self, newdata: Any) -> dict[str, Any]:
+        columns = super().augment_columns(newdata)
+        if newdata is not None or len(self.responses) > 1:
+            return columns
+        return columns | self.influence_columns(self.source.mean_weight)
+
     def prediction(self, newdata: Any, weights: Floats | None = None) -> Prediction:
         """A new row has the weight 1, unless its `weights` are given."""
         x, mean, index = self.rows_to_predict(newdata)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numbers
+import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
 
@@ -76,7 +77,12 @@ class RegressionResults(Results[Regression]):
             raise PcrplsError(
                 "a profile likelihood cannot follow cov_type. Leave out one or the other."
             )
-        low, high = (state.profile_limits if profile else state.limits)(significance_level(alpha))
+        with warnings.catch_warnings():
+            if level is not None:
+                # A low level is meant, whereas a high alpha is usually a slip.
+                warnings.filterwarnings("ignore", "alpha=")
+            limits = state.profile_limits if profile else state.limits
+            low, high = limits(significance_level(alpha))
         return pd.DataFrame({0: low.T.ravel(), 1: high.T.ravel()}, state.stacked_names)
 
     def cov_params(self) -> pd.DataFrame:

@@ -142,6 +142,21 @@ class RegressionState(InferenceState):
         listed = self.padded(self.used.astype(float))[0] != 0
         return pd.DataFrame(*self.padded(every), columns)[listed]
 
+    def influence_columns(self, mean_weight: float = 1) -> dict[str, Floats]:
+        """Those of broom's augment. Leaving out a row of weight zero changes nothing."""
+        influence = self.influence()
+        unit = np.sqrt(mean_weight)
+        sigma = np.sqrt(influence.deviance @ influence.deviance / (self.df_resid or np.nan))
+        columns = {
+            name: np.zeros(len(self.used)) for name in (".hat", ".sigma", ".cooksd", ".std.resid")
+        }
+        columns[".sigma"] += sigma * unit
+        standardised = influence.standardised(influence.deviance)
+        found = influence.leverage, influence.sigma * unit, influence.cooks_distance, standardised
+        for column, values in zip(columns.values(), found, strict=True):
+            column[self.used] = values
+        return columns
+
     def term_effects(self, x: Floats, labels: list[str]) -> tuple[Floats, Floats]:
         """Each term's part (rows, terms) of the linear predictor, and its standard error.
 

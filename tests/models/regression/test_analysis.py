@@ -136,6 +136,34 @@ def test_deviances_and_theta(r):
         assert f"Std. error of theta,{r['theta_se']:.6f}"[:-2] in facts
 
 
+@cases()
+def test_tidy_and_glance(r):
+    fit = fitted(r)
+    tidy, glance = fit.tidy(), fit.glance()
+    assert (list(tidy), list(glance)) == (list(r["tidy"]), list(r["glance"]))
+    assert tidy["term"].tolist() == r["tidy"]["term"]
+    for name in list(tidy)[1:]:
+        close(r, tidy[name], r["tidy"][name])
+    # R's BIC of a glm counts rows of weight zero.
+    for name in set(glance) - ({"BIC"} if r["family"] and r["weights"] == "some" else set()):
+        close(r, glance[name], r["glance"][name])
+
+
+def test_augment():
+    fits = {
+        "ols": ols("y ~ x + g + offset(z)", DATA, weights="w"),
+        "glm": glm("yes ~ x + g", DATA, family="binomial"),
+    }
+    for name, fit in fits.items():
+        table = fit.augment().head(8)
+        assert list(table)[-6:] == list(R["augment"][name])
+        for column, values in R["augment"][name].items():
+            assert_close(table[column], values)
+        assert_close(fit.augment(DATA.head(8))[".fitted"], R["augment"][name][".fitted"])
+    fit = ols("y ~ x", DATA, weights="some")
+    assert_close(fit.augment().loc[2, [".hat", ".sigma", ".cooksd"]], [0, fit.scale**0.5, 0])
+
+
 def test_negative_binomial_anova():
     formulas = "count ~ x", "count ~ x + time + g"
     fits = [glm(formula, DATA, family="negative.binomial") for formula in formulas]
