@@ -10,6 +10,7 @@ from .formula.model_matrix import model_matrix as model_matrix
 from .io.archive import load as load, save as save
 from .io.r import read_r as read_r, write_r as write_r
 from .io.tables import read_table as read_table
+from .models.additive.model import GAM as GAM, gam as gam
 from .models.components.cppls import CPPLS as CPPLS, cppls as cppls
 from .models.components.model import PCR as PCR, PLS as PLS, pcr as pcr, plsr as plsr
 from .models.continuum.model import Continuum as Continuum, continuum as continuum

@@ -12,6 +12,7 @@ import pcrpls
 from pcrpls import PcrplsError
 from pcrpls.cli import main
 from pcrpls.models.base import keywords_of
+from pcrpls.plots.panels import Panels
 from pcrpls.results.base import state_of
 from pcrpls.results.views.kinds import by_kind
 from tests.io.archive.sameness import assert_same_data
@@ -19,6 +20,7 @@ from tests.io.archive.sameness import assert_same_data
 # A model that is not listed here is tried on the usual formula, so none can be left out.
 USUAL = "y ~ x1 + x2 + x3 + x4", {}
 CALLS = {
+    "gam": ('y ~ s(x1) + te(x2, x3, k = 3) + x4 + s(kind, bs = "re")', {}),
     "loess": ("y ~ x1", {"span": 0.6}),
     "smooth_spline": ("y ~ x1", {}),
 }
@@ -123,7 +125,9 @@ def check_plots(model, folder):
     # The report draws the others.
     for view in (view for view in views if not view.reported):
         assert view.chart(state_of(fit)).figure().axes
-    assert fit.plot(ax=Figure().add_subplot()).get_title()
+    first = views[0].chart(state_of(fit))
+    ax = Figure().subplots(1, len(first.charts) if isinstance(first, Panels) else 1)
+    assert all(each.get_title() for each in np.ravel(fit.plot(ax=ax)))
 
 
 def check_report(model, folder):

@@ -30,6 +30,7 @@ def build_frame(
     reserved: Collection[str] = (),
     response: Response = "numbers",
     keep_missing_predictors: bool = False,
+    smooths: bool = False,
 ) -> ModelFrame:
     """Evaluate the variables, choose the subset, drop incomplete rows, and code the terms.
 
@@ -45,7 +46,9 @@ def build_frame(
     all_weights, chosen = row_weights(weights, table, env), chosen_rows(subset, table, env)
     if not len(chosen):
         raise PcrplsError("no rows are left: the subset chooses none.")
-    learner = Learner(formula, table, env, [*reserved, *([weights] * isinstance(weights, str))])
+    learner = Learner(
+        formula, table, env, [*reserved, *([weights] * isinstance(weights, str))], smooths
+    )
 
     missing = _MissingValues(learner, all_weights, chosen, keep_missing_predictors)
     with learner.interpreter.blaming(learner.formula):

@@ -18,7 +18,7 @@ import numpy as np
 from pcrpls.arrays import Ints
 from pcrpls.data.values import Factor, Numbers, Value
 from pcrpls.errors import FormulaError, PcrplsError, did_you_mean, warn
-from pcrpls.formula import syntax
+from pcrpls.formula import smooths, syntax
 from pcrpls.formula.functions import FUNCTIONS, dates, mathematics, r_name
 from pcrpls.formula.functions.arguments import RValue, UnusableError, bind, some_value
 from pcrpls.formula.functions.entry import Learned
@@ -53,12 +53,14 @@ class Interpreter:
 
     With `fold`, the functions that learn in each fold do so from those rows, and stay unsettled.
     If `partitioned`, the table is only a part of the training rows.
+    `smooth_terms` are the places where the text may have one, if the model takes any.
     """
 
     scope: Scope
     text: str | None = None
     fold: Ints | None = None
     partitioned: bool = False
+    smooth_terms: frozenset[tuple[int, int]] | None = None
 
     def column(self, node: Node, label: str | None = None) -> tuple[Value, Node]:
         """Evaluate something that has a value for each row."""
@@ -145,6 +147,8 @@ class Interpreter:
     def _call(self, node: Call) -> Evaluated:
         if (own := self.scope.function(node.function)) is not None:
             return self._call_own(node, own)
+        if smooths.is_smooth(node):
+            return self._call_smooth(node)
         name = r_name(node.function)
         if name == "Error":
             raise UnusableError(
@@ -182,6 +186,13 @@ class Interpreter:
         if entry.warns_of_nan:
             self._note_new_nans(node, value, [part.value for _, part in parts])
         return Evaluated(value, Call(name, tuple(Argument(n, part.settled) for n, part in parts)))
+
+    def _call_smooth(self, node: Call) -> Evaluated:
+        if self.text is None:
+            return Evaluated(*smooths.applied(node, self.evaluate))
+        if node.span not in (self.smooth_terms or ()):
+            raise smooths.misplaced(node, in_gam=self.smooth_terms is not None)
+        return Evaluated(*smooths.learned(node, self.evaluate))
 
     def _call_own(self, node: Call, function: Callable[..., Any]) -> Evaluated:
         parts = [(name, self.evaluate(argument)) for name, argument in node.arguments]

@@ -49,15 +49,21 @@ class Learner:
     """
 
     def __init__(
-        self, text: str, table: DataTable, env: Mapping[str, Any], reserved: Collection[str]
+        self,
+        text: str,
+        table: DataTable,
+        env: Mapping[str, Any],
+        reserved: Collection[str],
+        smooths: bool = False,
     ) -> None:
         self.formula, self.text = parse_formula(text), text
         self.scope = Scope(table, env)
-        self.interpreter = Interpreter(self.scope, text)
         self._runs = self._in_runs(self._dot(reserved))
         self.terms = expand(self.formula, text, list(self._runs))
 
         crossed = {j for term in self.terms.terms if len(term) > 1 for j in term}
+        alone = frozenset(n.span for j, n in self.terms.written.items() if j not in crossed)
+        self.interpreter = Interpreter(self.scope, text, smooth_terms=alone if smooths else None)
         self.used = crossed.union(self.terms.offsets, (term[0] for term in self.terms.terms))
         self.plain = {
             j: variable
@@ -118,7 +124,7 @@ class Learner:
         }
         names = list(itertools.filterfalse(left_out.__contains__, table.variables))
         if not names:
-            with self.interpreter.blaming(self.formula.right):
+            with Interpreter(self.scope, self.text).blaming(self.formula.right):
                 raise UnusableError("the dot stands for the other columns, and the data has none.")
         return list(dict.fromkeys(blocks.get(name, name) for name in names)) if blocks else names
 

@@ -88,3 +88,39 @@ class Levels:
         bars(places, 2 * margins, 0.7, self.values - margins, color=colour, alpha=0.3, linewidth=0)
         strokes(self.values, places - 0.35, places + 0.35, color=colour, linewidth=2)
         return {}
+
+
+@dataclass(frozen=True, eq=False)
+class Rug:
+    """A tick at the foot of the axes for each x. Of those too close to tell apart, one is drawn."""
+
+    x: Floats
+
+    def draw(self, ax: Axes) -> dict[str, Any]:
+        places = np.rint((self.x - self.x.min()) / (np.ptp(self.x) or 1) * 2000)
+        x = self.x[np.unique(places, return_index=True)[1]]
+        ax.vlines(
+            x, 0, 0.03, style.INK, transform=ax.get_xaxis_transform(), linewidth=0.5, alpha=0.6
+        )
+        ax.margins(y=0.08)
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class ContourMap:
+    """Labelled contours of `heights` (y, x), shaded about 0, with the data as `dots` (x, y)."""
+
+    x: Floats
+    y: Floats
+    heights: Floats
+    dots: tuple[Floats, Floats]
+
+    def draw(self, ax: Axes) -> dict[str, Any]:
+        top = np.nanmax(np.abs(self.heights))
+        if top > 0:
+            grid = self.x, self.y, self.heights
+            shades = ax.contourf(*grid, levels=10, cmap="RdBu_r", vmin=-1.5 * top, vmax=1.5 * top)
+            lines = ax.contour(*grid, levels=shades.levels, colors=style.INK, linewidths=0.6)
+            ax.clabel(lines, fontsize=7, fmt="%.3g")
+        ax.scatter(*self.dots, s=3, color=style.INK, alpha=0.3, linewidths=0)
+        return {}

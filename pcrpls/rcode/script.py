@@ -100,6 +100,11 @@ class Script:
     @cached_property
     def formula(self) -> str:
         """The formula as it was written, but for the terms that R would read otherwise."""
+        # With additional responses, R's cppls cannot expand a dot.
+        return self.written_formula(expand_dot="y_add" in self.options)
+
+    def written_formula(self, *, expand_dot: bool) -> str:
+        """The same, for a function of R that may not know the dot. Ask for it once."""
         written, design = parse_formula(self.source.call.formula), self.design
         assert written.response is not None
         assert design.outcome is not None
@@ -112,10 +117,7 @@ class Script:
             arguments = [deparse(part, exact=True) for part in contrasts_in_r(contrast)]
             self.steps.append(f"{column} <- {r_call('C', f'as.factor({column})', *arguments)}")
         response = self._variable(written.response, design.outcome)
-        # With additional responses, R's cppls cannot expand a dot.
-        right = self._terms(
-            self._spelt_out() if has_dot and "y_add" in self.options else written.right
-        )
+        right = self._terms(self._spelt_out() if has_dot and expand_dot else written.right)
         called = {part.function: entry for part, entry in calls_in(response) + calls_in(right)}
         self.packages += [entry.r_package for entry in called.values() if entry.r_package]
         self.steps += [f"{n} <- {e.r_definition}" for n, e in called.items() if e.r_definition]
@@ -192,7 +194,10 @@ class Script:
         return in_r(node, self.design) if variable is None else self._variable(node, variable)
 
     def _spelt_out(self) -> Node:
-        terms = ["0"] * (not self.design.intercept) + list(self.design.term_slices)
+        terms = ["0"] * (not self.design.intercept) + [
+            *self.design.term_slices,
+            *self.design.offsets,
+        ]
         return parse_expression(" + ".join(terms), limited=False)
 
     def _dot(self) -> Node:

@@ -76,6 +76,13 @@ predictions <- list(
   `spline-searched` = predict(
     smooth.spline(wage$age, wage$wage, nknots = 6, control.spar = list(tol = 1e-10)), new$age
   )$y,
+  gam = as.vector(predict(mgcv::gam(
+    wage ~ s(age, k = 5, by = jobclass, sp = 0.1) + s(jobclass, bs = "re", sp = 5), Gamma("log"),
+    transform(wage, jobclass = factor(jobclass)), method = "REML", control = list(epsilon = 1e-14)
+  ), new, type = "response")),
+  `gam-surface` = as.vector(predict(mgcv::gam(
+    y ~ s(x1, x2, k = 5, sp = 1) + te(x3, x4, k = 3, sp = c(1, 2)), data = cement
+  ), new)),
   glm = predict(
     glm(I(wage > 100) ~ ns(age, 3) + jobclass, binomial, wage), new, type = "response"
   )
@@ -85,5 +92,5 @@ intervals <- predict(lm(coded, cement, weights = w), new, interval = "prediction
 write_reference(
   "archive",
   list(predictions = lapply(predictions, unname), ols_intervals = unname(intervals[, -1])),
-  c("pls", "glmnet", "lars", "leaps")
+  c("pls", "glmnet", "lars", "leaps", "mgcv")
 )

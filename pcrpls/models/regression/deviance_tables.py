@@ -44,13 +44,15 @@ def check_comparable(fits: Sequence[Fit], contains: Callable[[Fit, Fit], bool]) 
             warn(f"fits {number} and {number + 1} are not nested, so their test is not valid.")
 
 
-def nested_deviances(fits: Sequence[GeneralisedState]) -> pd.DataFrame:
+def nested_deviances(
+    fits: Sequence[GeneralisedState], df_resid: Sequence[float] = ()
+) -> pd.DataFrame:
     """Each fit against the one before, with the dispersion of the largest."""
-    residual_df = np.array([fit.df_resid for fit in fits])
+    residual_df = np.array(df_resid or [fit.df_resid for fit in fits])
     deviances = np.array([fit.deviance for fit in fits])
     df, change = _drops(residual_df), _drops(deviances)
     columns = {"Resid. Df": residual_df, "Resid. Dev": deviances, "Df": df, "Deviance": change}
-    tests = deviance_tests(df, change, fits[int(residual_df.argmin())])
+    tests = deviance_tests(df, change, fits[int(residual_df.argmin())], residual_df.min())
     return pd.DataFrame(columns | tests, pd.RangeIndex(1, len(fits) + 1))
 
 
@@ -64,12 +66,14 @@ def nested_likelihoods(fits: Sequence[GeneralisedState], thetas: Sequence[float]
     return pd.DataFrame(columns, pd.RangeIndex(1, len(fits) + 1))
 
 
-def deviance_tests(df: Floats, change: Floats, largest: GeneralisedState) -> dict[str, Floats]:
+def deviance_tests(
+    df: Floats, change: Floats, largest: GeneralisedState, df_resid: float | None = None
+) -> dict[str, Floats]:
     """Chi-squared tests, or F tests if the dispersion is estimated."""
     f = ratio(ratio(change, df), largest.scale)
     f[(df == 0) | (f < 0)] = np.nan
     if largest.family.free_dispersion:
-        return {"F": f, "Pr(>F)": scipy.special.fdtrc(np.abs(df), largest.df_resid, f)}
+        return {"F": f, "Pr(>F)": scipy.special.fdtrc(np.abs(df), df_resid or largest.df_resid, f)}
     return {"Pr(>Chi)": scipy.special.chdtrc(np.abs(df), f * np.abs(df))}
 
 

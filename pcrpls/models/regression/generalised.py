@@ -15,6 +15,7 @@ from pcrpls.arrays import Bools, Floats
 from pcrpls.data.table import is_partitioned
 from pcrpls.errors import PcrplsError, one_of, quoted
 from pcrpls.methods.regression.families import LINKS, Family, Link, Response, family_named
+from pcrpls.methods.regression.glm_problem import GLMRows
 from pcrpls.partitioned.passes import lazily
 from pcrpls.resampling.validation import Loss
 from pcrpls.results.base import Results
@@ -166,6 +167,19 @@ class GeneralisedState(State, ABC):
     @property
     def residuals(self) -> tuple[Floats, str]:
         return self.residuals_of("deviance")[:, None], "Deviance residual"
+
+
+def fraction_note(rows: GLMRows, state: GeneralisedState) -> str:
+    """What to say of counts that are not whole, if there are any."""
+    if not rows.totals.fractions or state.family.free_dispersion:
+        return ""
+    if state.family.proportions:
+        return (
+            "Some numbers of successes are not whole. Give the numbers of trials as weights, or "
+            'use family="quasibinomial".'
+        )
+    no_aic = ", so there is no AIC" * bool(np.isnan(state.log_likelihood))
+    return f'Some counts are not whole{no_aic}. Consider family="quasipoisson".'
 
 
 Generalised = TypeVar("Generalised", bound=GeneralisedState, covariant=True)

@@ -22,7 +22,7 @@ from pcrpls.methods.regression.glm_problem import GLMProblem, GLMRows
 from pcrpls.methods.regression.separation import is_separated, may_be_separated
 from pcrpls.models.base import Model, fit_method, model
 from pcrpls.models.options import VALIDATION_PARAMETERS, ValidationOptions
-from pcrpls.models.regression.generalised import check_response
+from pcrpls.models.regression.generalised import check_response, fraction_note
 from pcrpls.models.regression.glm_results import GLMResults
 from pcrpls.models.regression.glm_state import GLMState
 from pcrpls.models.regression.partitioned import partitioned_rows
@@ -191,13 +191,4 @@ def _counts(rows: GLMRows, state: GLMState) -> Iterator[str]:
     """What is doubtful about a response that counts something."""
     if state.has_theta and np.isinf(state.theta):
         yield "The counts vary no more than Poisson's, so theta is infinite: a Poisson fit."
-    if not rows.totals.fractions or state.family.free_dispersion:
-        return
-    if state.family.proportions:
-        yield (
-            "Some numbers of successes are not whole. Give the numbers of trials as weights, or "
-            'use family="quasibinomial".'
-        )
-    else:
-        no_aic = ", so there is no AIC" * bool(np.isnan(state.log_likelihood))
-        yield f'Some counts are not whole{no_aic}. Consider family="quasipoisson".'
+    yield fraction_note(rows, state)

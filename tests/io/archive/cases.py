@@ -13,6 +13,7 @@ from pcrpls import (
     continuum,
     cppls,
     datasets,
+    gam,
     glm,
     lasso,
     loess,
@@ -28,6 +29,7 @@ from pcrpls.io.archive.document import VERSION
 FIXTURES = Path(__file__).parent / "fixtures"
 ENV = {"halved": lambda x: x / 2}
 CODED = "y ~ poly(x1, 2) + log(x2) * kiln + ns(x4, 2)"
+SMOOTH = 'wage ~ s(age, k = 5, by = jobclass, sp = 0.1) + s(jobclass, bs = "re", sp = 5)'
 
 
 def cement():
@@ -86,6 +88,10 @@ CASES = {
     "ols-clusters": lambda: ols("wage ~ age", wage(), cov_type="cluster", groups="education"),
     "glm-negative-binomial": lambda: glm(
         "round(wage) ~ age", wage(), family="negative.binomial", cov_type="HC1"
+    ),
+    "gam": lambda: gam(SMOOTH, wage(), family="Gamma", link="log", method="REML"),
+    "gam-surface": lambda: gam(
+        "y ~ s(x1, x2, k = 5, sp = 1) + te(x3, x4, k = 3, sp = c(1, 2))", cement()
     ),
     "glm": lambda: glm("I(wage > 100) ~ ns(age, 3) + jobclass", wage(), family="binomial"),
 }

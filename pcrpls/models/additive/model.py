@@ -1,0 +1,121 @@
+"""`gam`."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from pcrpls.errors import one_of
+from pcrpls.methods.regression.families import FAMILIES
+from pcrpls.methods.regression.glm import null_deviance
+from pcrpls.methods.regression.glm_method import GLMMethod
+from pcrpls.methods.smoothing.additive.estimate import estimate
+from pcrpls.methods.smoothing.additive.method import METHODS
+from pcrpls.models.additive.results import GAMResults
+from pcrpls.models.additive.state import GAMState
+from pcrpls.models.additive.terms import additive_method
+from pcrpls.models.base import Model, fit_method, model
+from pcrpls.models.options import VALIDATION_PARAMETERS, ValidationOptions
+from pcrpls.models.regression.generalised import check_response, fraction_note
+from pcrpls.models.request import Request, validated
+from pcrpls.models.training import aliasing, noted
+from pcrpls.results.state import State
+
+
+@model(validation=VALIDATION_PARAMETERS)
+def gam(
+    formula: str,
+    data: Any,
+    *,
+    family: str = "gaussian",
+    link: str | None = None,
+    method: str = "GCV.Cp",
+    **options: Unpack[ValidationOptions],
+) -> GAMResults:
+    """Fit a generalised additive model, as R's `mgcv::gam` does.
+
+    The formula may hold the smooth terms ``s(x)``, ``s(x, z)`` and ``te(x, z)``. Their options
+    are ``k``, ``by``, ``sp``, and ``bs``, which is "tp", "cr", "cc", "ps" or "re".
+
+    Parameters
+    ----------
+    {data}
+    family : str, optional
+        "gaussian" (the default), "binomial", "poisson", "Gamma", "inverse.gaussian",
+        "quasibinomial" or "quasipoisson". The response is given as for `glm`.
+    link : str, optional
+        R's name for the link, such as "probit" or "log". The default is the family's.
+    method : {"GCV.Cp", "REML"}
+        What chooses the smoothing parameters. "GCV.Cp" is GCV, or UBRE if the family fixes the
+        dispersion. REML is less prone to fit the noise.
+    {validation}
+
+    Returns
+    -------
+    GAMResults
+
+    References
+    ----------
+    Wood, S. N. (2017). Generalized Additive Models: An Introduction with R, second edition.
+
+    Examples
+    --------
+    >>> from pcrpls import datasets, gam
+    >>> wage = datasets.load("Wage")
+    >>> fit = gam("wage ~ s(age) + s(year, k = 5) + education", wage, method="REML")
+    >>> fit.edf.round(2).to_dict()
+    {'s(age)': 5.07, 's(year)': 1.16}
+    """
+    family, method = one_of("family", family, FAMILIES), one_of("method", method, METHODS)
+    links = FAMILIES[family].links
+    link = None if link is None else one_of(f"link, for the {family} family,", link, links)
+    request = Request("gam", formula, data, options, family=family, link=link, method=method)
+    request.check_in_memory("gam")
+    plan, link = request.plan(), link or links[0]
+    response = "binomial" if FAMILIES[family].proportions else "numbers"
+    source = request.source(plan, response=response, smooths=True)
+    design, frame, sample = source.design, State(source).frame, State(source).sample
+    check_response(family, design.responses, frame.y, frame.weights, frame.index)
+
+    found = estimate(additive_method(design, family, link, method).search(sample))
+    # As in mgcv, the null model has an intercept even if the formula has none.
+    rows = GLMMethod(family, link, intercept=True).problem_of(replace(sample, x=sample.x[:, :0]))
+    source = replace(source, counts=replace(source.counts, used=len(rows.x)))
+    state = GAMState(source, family, link, null_deviance(rows), found.log_likelihood, found)
+    notes = noted(*_doubts(state), fraction_note(rows, state))
+    return GAMResults(validated(replace(state, notes=tuple(notes)), plan))
+
+
+class GAM(Model):
+    """A generalised additive model, in statsmodels' form. See `gam`.
+
+    Examples
+    --------
+    >>> from pcrpls import GAM, datasets
+    >>> fit = GAM("wage ~ s(age)", datasets.load("Wage")).fit(method="REML")
+    >>> fit.edf.round(1).tolist()
+    [5.5]
+    """
+
+    fit = fit_method(gam)
+
+
+def _doubts(state: GAMState) -> list[str]:
+    found, known = state.estimate, np.isfinite(state.estimates[:, 0])
+    doubts = [aliasing([name for j, name in enumerate(state.parametric_names) if not known[j]])]
+    if found.at_limit:
+        doubts.append(
+            "Some fitted means are at the limit of what the family allows, as when a term "
+            "separates the response. The coefficients involved and their standard errors mean "
+            'nothing. Merge levels, give a smaller k, or try method="REML".'
+        )
+    if not found.converged:
+        doubts.append(
+            "The search for the smoothing parameters did not converge, so the fit is only where "
+            "it stopped. Try another method or link, a smaller k, or a fixed sp."
+        )
+    if found.exact:
+        doubts.append("The fit is exact, so its standard errors and tests mean nothing.")
+    return doubts

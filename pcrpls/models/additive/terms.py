@@ -1,0 +1,68 @@
+"""From the smooth terms of a design to what the method takes."""
+
+from __future__ import annotations
+
+from pcrpls.arrays import Ints
+from pcrpls.errors import PcrplsError, whole_number
+from pcrpls.formula import smooths
+from pcrpls.formula.design import Design
+from pcrpls.formula.parser import parse_expression
+from pcrpls.formula.smooths import Setting, SmoothCall
+from pcrpls.methods.smoothing.additive.method import Additive
+from pcrpls.methods.smoothing.additive.terms import Covariate, SmoothTerm
+from pcrpls.resampling.rrandom import RRandom
+
+
+def additive_method(design: Design, family: str, link: str, method: str) -> Additive:
+    return Additive(smooth_terms(design), design.intercept, family, link, method, draw_as_mgcv)
+
+
+def smooth_terms(design: Design) -> tuple[SmoothTerm, ...]:
+    terms: dict[tuple[str, str], SmoothTerm] = {}
+    for label, variable in design.variables.items():
+        settled = variable.expression
+        if smooths.is_smooth(settled) and getattr(settled, "function", "") not in design.functions:
+            call = smooths.described(parse_expression(label, limited=False), settled)
+            try:
+                term = _term(label, call, design.term_slices[label].start)
+            except PcrplsError as error:
+                raise PcrplsError(f"in {label}, {error}") from None
+            other = terms.setdefault((term.label, term.by.name if term.by else ""), term)
+            if other is not term:
+                raise PcrplsError(f"{other.written} and {label} smooth the same thing. Keep one.")
+    return tuple(sorted(terms.values(), key=lambda term: term.covariates[0].column))
+
+
+def draw_as_mgcv(n: int, size: int) -> Ints:
+    """The points that mgcv takes as knots when there are too many."""
+    return RRandom(1).sample(n, size)
+
+
+def _term(written: str, call: SmoothCall, start: int) -> SmoothTerm:
+    given = [*call.variables, *([call.by] if call.by else [])]
+    columns = [Covariate(v.name, start + j, v.levels, v.ordered) for j, v in enumerate(given)]
+    is_tensor, count = call.function == "te", len(call.variables)
+
+    def each(name: str) -> Setting:
+        values, wanted = call.settings.get(name, (None,)), count if is_tensor else 1
+        if len(values) == wanted or values == (None,) or (len(values) == 1 and name != "sp"):
+            return values * (wanted // len(values))
+        raise PcrplsError(
+            f"{name} must have {wanted} value{'s' * (wanted > 1)}, not {len(values)}."
+        )
+
+    return SmoothTerm(
+        written,
+        tuple(columns[:count]),
+        is_tensor,
+        tuple(("cr" if is_tensor else "tp") if bs is None else str(bs) for bs in each("bs")),
+        tuple(None if k is None else whole_number("k", k) for k in each("k")),
+        tuple(map(_smoothing_parameter, each("sp"))),
+        columns[-1] if call.by else None,
+    )
+
+
+def _smoothing_parameter(value: float | str | None) -> float | None:
+    if isinstance(value, str) or (value or 0) > 1e100:
+        raise PcrplsError(f"sp must be a number from 0 to 1e100, not {value!r}.")
+    return value

@@ -1,0 +1,179 @@
+"""The plots of an additive model."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import scipy
+
+from pcrpls.arrays import Floats
+from pcrpls.data.values import SECONDS_IN, Factor, Numbers
+from pcrpls.errors import flag, significance_level
+from pcrpls.linalg.decompose import triangle
+from pcrpls.methods.regression.families import Response
+from pcrpls.methods.smoothing.additive.terms import Covariate, Smooth
+from pcrpls.models.additive.state import GAMState
+from pcrpls.plots.chart import Axis, Chart, Mark
+from pcrpls.plots.dates import on_calendar
+from pcrpls.plots.marks import Points
+from pcrpls.plots.panels import ContourMap, Panels, Rug
+from pcrpls.results.stats.inference import critical_value, ratio
+from pcrpls.results.views.curves import curve_view
+from pcrpls.results.views.kinds import ROWS, SLOPES, view
+from pcrpls.results.views.residual_panels import CheckedRows, diagnostic_views
+from pcrpls.results.views.rows import predicted, residuals
+from pcrpls.results.views.terms import TermEffect, against_its_variables, chosen_terms
+
+_CURVE_STEPS, _SURFACE_STEPS = 200, 60
+# A surface is left blank this far from the data, in a square of side 1.
+_TOO_FAR = 0.1
+_MOST_DOTS = 5000
+
+
+@view("terms", SLOPES, ROWS, aliases="partial smooth")
+def terms(state: GAMState, *, terms: Any = None, data: bool = False, alpha: float = 0.05) -> Panels:
+    """The smooth terms, then the others. `data` adds the partial residuals."""
+    smooths = {smooth.label: smooth for smooth in state.smooths}
+    labels = chosen_terms(every := [*smooths, *state.parametric_terms], terms)
+    critical = float(critical_value(significance_level(alpha), state.test_df))
+    working = state.working()[1] if flag("data", data) else None
+    charts = [
+        _SmoothPanel(state, smooths[label], critical).chart(working)
+        if label in smooths
+        else _parametric(state, label, critical, working)
+        for label in labels
+    ]
+    title = f"Terms, with {100 * (1 - alpha):g}% pointwise bands"
+    if terms is None and len(labels) < len(every):
+        title += f": the first {len(labels)} of {len(every)}"
+    return Panels(title, charts)
+
+
+def _parametric(state: GAMState, label: str, critical: float, working: Floats | None) -> Chart:
+    """Centred, so that it is on the same footing as the smooths."""
+    x, own = state.frame.x[:, state.design.term_slices[label]], state.parametric_terms[label]
+    x = x - x.mean(axis=0) * state.design.intercept
+    effect, root = (
+        x @ state.predictor.coef[own],
+        triangle(state.predictor.root[own].T),
+    )
+    margin = critical * np.sqrt(state.scale) * np.linalg.norm(x @ root.T, axis=1)
+    term = TermEffect(label, effect, margin, None if working is None else effect + working)
+    return against_its_variables(term, state.frame).chart()
+
+
+class _SmoothPanel:
+    """One smooth, over the rows that it was fitted to."""
+
+    def __init__(self, state: GAMState, smooth: Smooth, critical: float) -> None:
+        frame, own = state.frame, state.smooth_terms[smooth.label]
+        self.state, self.smooth, self.coef = state, smooth, state.predictor.coef[own]
+        self.margin_root = critical * np.sqrt(state.scale) * state.predictor.root[own]
+        self.used = Response.of(frame.y, frame.weights).w > 0
+        self.rows = (
+            self.used if smooth.level is None else self.used & (smooth.multiplier(frame.x) > 0)
+        )
+        self.inputs = smooth.term.inputs(frame.x[self.rows])
+        self.title = f"{smooth.label}, edf {state.smooth_tests()['edf'][smooth.label]:.2f}"
+
+    def chart(self, working: Floats | None) -> Chart:
+        if not self.smooth.basis.has_constant:
+            return self._levels()
+        return self._curve(working) if self.inputs.shape[1] == 1 else self._surface()
+
+    def _curve(self, working: Floats | None) -> Chart:
+        (covariate,), by, x = self.smooth.term.covariates, self.smooth.term.by, self.inputs[:, 0]
+        grid = np.linspace(x.min(), x.max(), _CURVE_STEPS)
+        columns = self.smooth.curve(grid[:, None])
+        margin, along = (
+            np.linalg.norm(columns @ self.margin_root, axis=1),
+            Numbers(grid, self._kind(covariate)),
+        )
+        chart = TermEffect(
+            self.title, columns @ self.coef, margin, x=along, x_name=covariate.name
+        ).chart()
+        marks: list[Mark] = [*chart.marks, Rug(self._placed(covariate, x))]
+        if by and not by.levels:
+            return replace(chart, y=Axis(f"Coefficient of {by.name}"), marks=marks)
+        if working is None:
+            return replace(chart, marks=marks)
+        partial = self.smooth.effect(self.state.frame.x[self.rows], self.coef) + working[self.rows]
+        dots = Points(self._placed(covariate, x), partial, series=None)
+        return replace(chart, y=Axis("Effect and partial residual"), marks=[dots, *marks])
+
+    def _surface(self) -> Chart:
+        """Over the first two variables, with any other at its median."""
+        first, second, *others = self.smooth.term.covariates
+        low, high = self.inputs[:, :2].min(axis=0), self.inputs[:, :2].max(axis=0)
+        steps = np.linspace(low, high, _SURFACE_STEPS)
+        grid = np.tile(medians := np.median(self.inputs, axis=0), (_SURFACE_STEPS**2, 1))
+        grid[:, :2] = np.stack(np.meshgrid(*steps.T), axis=-1).reshape(-1, 2)
+        dots, span = (
+            self.inputs[:: 1 + len(self.inputs) // _MOST_DOTS, :2],
+            np.where(high > low, high - low, 1),
+        )
+        distance = scipy.spatial.KDTree(dots / span).query(grid[:, :2] / span)[0]
+        heights = np.where(distance > _TOO_FAR, np.nan, self.smooth.curve(grid) @ self.coef)
+        (x, dots_x), (y, dots_y) = (
+            (self._placed(c, steps[:, j]), self._placed(c, dots[:, j]))
+            for j, c in enumerate([first, second])
+        )
+        contours = ContourMap(x, y, heights.reshape(_SURFACE_STEPS, -1), (dots_x, dots_y))
+        held = "".join(f", {c.name} = {m:.3g}" for c, m in zip(others, medians[2:], strict=True))
+        axes = [
+            Axis(c.name, "dates" if self._kind(c) in SECONDS_IN else "linear")
+            for c in (first, second)
+        ]
+        return Chart(self.title + held, axes[0], axes[1], [contours])
+
+    def _levels(self) -> Chart:
+        """A random effect has a coefficient for each level, with the first factor's fastest."""
+        factors, x = (
+            [c for c in self.smooth.term.covariates if c.levels],
+            self.state.frame.x[self.used],
+        )
+        seen = [[c.levels[int(code)] for code in np.unique(x[:, c.column])] for c in factors]
+        names = tuple(":".join(each[::-1]) for each in itertools.product(*seen[::-1]))
+        margin, groups = (
+            np.linalg.norm(self.margin_root, axis=1),
+            Factor(np.arange(len(names)), names),
+        )
+        x_name = ":".join(c.name for c in factors)
+        return TermEffect(self.title, self.coef, margin, groups=groups, x_name=x_name).chart()
+
+    def _kind(self, covariate: Covariate) -> str:
+        kind = self.state.design.kinds.get(covariate.name.strip("`"))
+        return kind.name if kind else "number"
+
+    def _placed(self, covariate: Covariate, x: Floats) -> Floats:
+        seconds = SECONDS_IN.get(self._kind(covariate))
+        return on_calendar(x * seconds) if seconds else x
+
+
+def _checked_rows(state: GAMState) -> CheckedRows:
+    frame, used = state.frame, state.working()[0] > 0
+    leverage, pearson = np.minimum(state.leverage()[used], 1), state.residuals_of("pearson")[used]
+    spread = np.sqrt(state.scale * np.where(leverage < 1 - 1e-10, 1 - leverage, np.nan))
+    spread *= np.nan if state.estimate.exact else 1
+    is_plain = (state.family_name, state.link_name) == ("gaussian", "identity")
+    return CheckedRows(
+        frame.index[used],
+        state.linear(frame.x, frame.offset)[used],
+        pearson,
+        ratio(pearson, spread),
+        leverage,
+        state.estimate.edf,
+        None if is_plain else ratio(state.residuals_of("deviance")[used], spread),
+    )
+
+
+ADDITIVE = (
+    terms,
+    curve_view(GAMState.prediction),
+    *diagnostic_views(_checked_rows),
+    residuals,
+    predicted,
+)
