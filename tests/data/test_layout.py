@@ -77,6 +77,21 @@ def test_the_last_comment_may_be_the_header(top, sep, names):
     assert np.array_equal(table, SPECTRUM)
 
 
+@pytest.mark.parametrize("title", ["Title\n", "# c\n"])
+@pytest.mark.parametrize(
+    "table",
+    ["a,b\nu,v\nw,x\n", '"a" "b"\n"u" "v"\n"w" "x"\n', '"b"\n1 "v"\n2 "x"\n', ",b\n0,v\n1,x\n"],
+)
+def test_a_title_above_a_table_of_words(title, table):
+    assert read(title + table).b.tolist() == ["v", "x"]
+
+
+@pytest.mark.parametrize("title", ["My trial\n\n", "# c\n"])
+def test_a_title_of_two_words_does_not_turn_tabs_into_spaces(title):
+    table = read(title + "nm\tA\n" + spectrum("\t") + "500\t\n")
+    assert np.array_equal(table, [*SPECTRUM, [500, np.nan]], equal_nan=True)
+
+
 def test_a_hash_may_start_a_label_or_a_missing_value():
     assert read("id,x\n#1,2.5\n#2,3.5\n#3,1.5\n").id.tolist() == ["#1", "#2", "#3"]
     assert read("y,x\n#N/A,2.5\n1,3.5\n2,1.5\n").x.tolist() == [2.5, 3.5, 1.5]

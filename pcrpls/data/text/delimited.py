@@ -43,7 +43,7 @@ def read_delimited(data: bytes, options: ReadOptions) -> pd.DataFrame:
     head = head_of(records)
     if not head:
         raise PcrplsError(f"the file is empty{' below the lines to skip' * bool(options.skip)}.")
-    cells = [Row(record.line, cells_of(record.text, sep)) for record in head]
+    cells = [Row(r.line, cells_of(r.text, sep), is_quoted=r.text.startswith('"')) for r in head]
     header = find_header(cells, options, "line")
     if sep == SPACES and header.names[:1] == ["#"]:
         header = replace(header, names=header.names[1:])

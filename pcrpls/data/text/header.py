@@ -94,7 +94,7 @@ class _Search:
         if width == 2:
             full = full[full.index(self._end_of_settings(full) or full[0]) :]
         for k, at in enumerate(full[:-1]):
-            later = (other for other in full[k + 1 :] if rows[other].filled >= width)
+            later = (other for other in full[k + 1 :] if self._named(rows[other]) >= width)
             if not self._is_title(at, next(later, full[k + 1]), at == left[0]):
                 return at
         return full[-1]
@@ -117,9 +117,12 @@ class _Search:
         if self._is_expected(row):
             return False
         names_follow = following + 1 < len(self.rows) and self._is_all_names(following)
-        if row.filled == 1 < below.filled and row.cell(shape.left):
+        if row.filled == 1 < self._named(below) and row.cell(shape.left):
             # One name stands above two columns only if the first holds R's row names.
-            has_labels = 0 not in shape.numeric or (is_first and below.cell(0).isdecimal())
+            if 0 in shape.numeric:
+                has_labels = (is_first or row.is_quoted) and below.cell(0).isdecimal()
+            else:
+                has_labels = row.is_quoted or bool(shape.numeric)
             is_short = len(row.cells) < len(below.cells) and following == at + 1
             return names_follow or not (is_short and has_labels)
         if is_setting(row.cells):
@@ -128,11 +131,14 @@ class _Search:
             return names_follow or has_value or is_among_others or row.filled < shape.width
         if not names_follow:
             return False
-        # The cell above the row names may be empty.
-        is_shorter = row.filled + (not row.cell(shape.left)) < below.filled
+        is_shorter = self._named(row) < self._named(below)
         stands_apart = self.rows[at + 1].number > row.number + 1
         is_prose = row.cell(0).endswith(":") and not self._is_all_names(at)
         return is_shorter or stands_apart or is_prose or row.filled == 1
+
+    def _named(self, row: Row) -> int:
+        """How many columns the row could head. The cell above the row names may be empty."""
+        return row.filled + (not row.cell(self.shape.left))
 
     def _is_expected(self, row: Row) -> bool:
         """Whether the row names most of the columns that a fit needs."""
@@ -144,7 +150,8 @@ class _Search:
         row = self.rows[at]
         words = self.shape.words(row)
         if len(words) == sum(bool(row.cell(j)) for j in self.shape.numeric):
-            return bool(words)
+            is_above_row_names = self.shape.numeric == [0] and row.filled >= self.shape.width - 1
+            return bool(words) or is_above_row_names
         numbers = self.shape.compared(row, self.rows[at + 1 :])
         return bool(words) and len(numbers.own) > 1 and numbers.must_be_axis
 
@@ -201,7 +208,7 @@ class _Search:
         if len(row.cells) != len(rest[0].cells) or span(row.cells) < span(rest[0].cells):
             return False
         if not self.shape.numeric:
-            return row.cells[0] == "#" or not row.cells[0].startswith("# ")
+            return not f"{row.cells[0]} ".startswith("# ")
         if self.shape.words(rest[0]) or self._judged(rest[0], rest[1:]) == (True, True):
             return False
         numbers = self.shape.compared(row, rest)

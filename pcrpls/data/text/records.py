@@ -138,6 +138,9 @@ def find_separator(file: bytes, decimal: str | None) -> str:
     present = [sep for sep in _SEPARATORS if any(sep in line.text for line in head)]
     scores = {sep: score for sep in present if (score := _score(file, sep, wanted))}
     sep = max(scores, key=lambda sep: scores[sep], default=_NONE)
+    if sep == SPACES and "\t" in scores and scores["\t"][0] >= scores[sep][0]:
+        # A title of two words is no reason to lose the empty cells between tabs.
+        sep = "\t" if any(re.search(r"\t[^\W\d]", line.text) for line in head) else sep
     if sep in {",", SPACES}:
         name, *rest = (line.text.strip() for line in head)
         if rest and sep not in name and all(is_number(text) or is_gap(text) for text in rest):
@@ -161,7 +164,8 @@ def _score(file: bytes, sep: str, wanted: range) -> tuple[float, int] | None:
         return None
     even = [record for record in data if record.size == size]
     cells = [c for r in even[-10:] for c in cells_of(r.text[:_LONG_ROW], sep)[:_CELLS_JUDGED] if c]
-    if sep == SPACES and records[0].size != size and not any(map(is_number, cells)):
+    is_prose = not any(map(is_number, cells)) and not any('"' in record.text for record in even)
+    if sep == SPACES and records[0].size != size and is_prose:
         return None
     whole = 1 - sum(map(_is_run_together, cells)) / max(len(cells), 1)
     return whole**2 * len(even) / len(data), sum(record.size == size for record in records)

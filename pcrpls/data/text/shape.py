@@ -25,6 +25,7 @@ class Row(NamedTuple):
     number: int
     cells: Sequence[str]
     merged: frozenset[int] = frozenset()
+    is_quoted: bool = False
 
     def cell(self, j: int) -> str:
         return self.cells[j] if j < len(self.cells) else ""
