@@ -66,6 +66,9 @@ def frame_from_polars(table: Any) -> pd.DataFrame:
     frame = frame_from_arrow(polars.DataFrame(texts).to_arrow())
     for name, cells in objects.items():
         frame[name] = pd.Series(cells, dtype=object)
+    # Older versions of polars do not tell Arrow that an Enum has an order.
+    for name in (own.name for own in table if own.dtype == polars.Enum):
+        frame[name] = frame[name].cat.as_ordered()
     return frame
 
 

@@ -94,8 +94,10 @@ def test_subsets_and_weights():
 
 
 def test_categories_that_each_partition_found_for_itself():
-    unknown = PARTS.astype({"g": "category", "k": "category"})
-    assert_close(ols("y ~ g + k", unknown).params, ols("y ~ g + factor(k)", DATA).params)
+    kinds = {"g": "category", "k": "category"}
+    ours, expected = (ols("y ~ g + k", data.astype(kinds)).params for data in (PARTS, DATA))
+    assert ours.index.equals(expected.index)
+    assert_close(ours, expected)
 
 
 @pytest.mark.parametrize("kind", ["consecutive", "interleaved"])

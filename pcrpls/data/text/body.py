@@ -84,7 +84,9 @@ def transposed(
     """The table turned, so that its first column is the header and its header the index."""
     grid: list[Sequence[Any]] = [header.names, *rows] if header.names else list(rows)
     turned = (list(column) for column in zip_longest(*grid, fillvalue=""))
-    first, *samples = [column for column in turned if any(map(text_of, column))]
+    if not (columns := [column for column in turned if any(map(text_of, column))]):
+        raise PcrplsError("there are no rows to transpose, only comments.")
+    first, *samples = columns
     names = [as_name(text_of(cell)) for cell in first]
     if header.names and options.index != names[0]:
         names[0] = ""
@@ -123,10 +125,11 @@ def _row_names(
     if column.dtype.kind not in "if":
         return row_index(as_labels(column).tolist())
     counts = pd.RangeIndex(len(column))
+    labels: pd.Index[Any] = pd.Index(column.tolist())
     if column.dtype.kind == "i":
         if (column == counts).all() or (column == counts + 1).all():
             return counts
         texts = as_labels(spelt([int(str(column.name))]).iloc[: len(column), 0])
         if (texts != column.astype(str)).any():
-            return pd.Index(texts.tolist())
-    return pd.Index(column.tolist())
+            labels = pd.Index(texts.tolist())
+    return labels
