@@ -34,10 +34,15 @@ def frame_from_arrow(table: Any) -> pd.DataFrame:
     import pyarrow
 
     for j, field in enumerate(table.schema):
+        if not pyarrow.types.is_dictionary(kind := field.type):
+            continue
         # A Categorical of polars has no order of its own: the codes follow what it saw first.
-        is_unordered = any(key.startswith(b"_PL_CATEGORICAL") for key in field.metadata or ())
-        if is_unordered and pyarrow.types.is_dictionary(field.type):
-            table = table.set_column(j, field.name, table.column(j).cast(pyarrow.large_string()))
+        if any(key.startswith(b"_PL_CATEGORICAL") for key in field.metadata or ()):
+            kind = pyarrow.large_string()
+        elif pyarrow.types.is_unsigned_integer(kind.index_type):
+            # Older versions of pyarrow cannot give pandas such codes, which an Enum has.
+            kind = pyarrow.dictionary(pyarrow.int64(), kind.value_type, kind.ordered)
+        table = table.set_column(j, field.name, table.column(j).cast(kind))
     failures = pyarrow.ArrowException, OverflowError, TypeError, ValueError, LookupError
     try:
         return pd.DataFrame(table.to_pandas(), copy=False)
@@ -66,9 +71,6 @@ def frame_from_polars(table: Any) -> pd.DataFrame:
     frame = frame_from_arrow(polars.DataFrame(texts).to_arrow())
     for name, cells in objects.items():
         frame[name] = pd.Series(cells, dtype=object)
-    # Older versions of polars do not tell Arrow that an Enum has an order.
-    for name in (own.name for own in table if own.dtype == polars.Enum):
-        frame[name] = frame[name].cat.as_ordered()
     return frame
 
 

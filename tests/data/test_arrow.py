@@ -71,10 +71,12 @@ def test_128_bits_in_parquet_get_advice(tmp_path):
         read_table(tmp_path / "wide.parquet")
 
 
-@pytest.mark.parametrize(("kind", "names"), [(pl.Categorical, "gb gc"), (pl.Enum([*"cab"]), None)])
+@pytest.mark.parametrize(
+    ("kind", "names"), [(pl.Categorical, "gb gc"), (pl.Enum([*"cab"]), "g.L g.Q")]
+)
 def test_categories_of_polars_come_through_parquet_as_in_memory(kind, names, tmp_path):
     table = pl.DataFrame({"y": Y, "g": pl.Series([*"bcabc"], dtype=kind)})
     table.write_parquet(tmp_path / "g.parquet")
     params = ols("y ~ g", read_table(tmp_path / "g.parquet")).params
     pd.testing.assert_series_equal(params, ols("y ~ g", table).params)
-    assert names is None or list(params.index[1:]) == names.split()
+    assert list(params.index[1:]) == names.split()
