@@ -75,7 +75,7 @@ class Job:
         """How many fits the memory allows to advance together on the rows."""
         n, p = self.rows, self.columns
         each = (n + p) * (4 + 4 * self.ncomp * self.finds_axes + 2 * self.responses)
-        each += 2 * self.steps * (p + self.steps if self.finds_axes else n)
+        each += self.steps * (2 * (p + self.steps) if self.finds_axes else 2 * n + min(n, p))
         return 1 if self.relearns else max(1, max(_ROOM, n * p) // each)
 
 

@@ -58,7 +58,8 @@ def test_every_route_agrees_with_refitting(kind, trouble, seed):
     (n, p), q = rng.choice([(24, 6), (14, 26), (40, 25)]), rng.choice([1, 1, 3, 8])
     sample, route = troubled(trouble, rng, n, p, q), TOGETHER[rng.integers(3)]
     center, scale, loo = (rng.random(3) < [0.8, 0.5, 0.15]).tolist()
-    scaling, solver = Scaling(center or trouble == "offsets", scale), kind(int(rng.integers(1, 7)))
+    scaling = Scaling(center or trouble == "offsets", scale, pareto=scale and rng.random() < 0.3)
+    solver = kind(int(rng.integers(1, 7)))
     segments = single_rows(n) if loo else interleaved(n, 4)
     assert_as_refitted(sample, scaling, segments, solver, floor=trouble == "exact_fit", route=route)
     if whole := together(route, sample, scaling, solver, segments).whole:
@@ -210,3 +211,12 @@ def test_the_rows_take_over_where_cross_products_lose_digits(kind):
         whole = folds.whole(kind(8))
     assert folds.together(kind(8)).grams is None
     assert_close(whole.path.coef, kind(8).fit(sample, Scaling()).coef, 1e-9)
+
+
+@each_route_together
+def test_folds_that_reach_least_squares_early_end_there(route):
+    sample = latent(np.random.default_rng(0), 600, 60)
+    found = together(route, sample, Scaling(), PLSSolver(50))
+    assert found.whole is None
+    assert found.errors.sure.all()
+    assert_as_refitted(sample, Scaling(), found.segments, PLSSolver(50), route=route)

@@ -54,11 +54,13 @@ def _first_axis(tall: Floats) -> Floats:
 def batched_pls(batch: Batch, ncomp: int, kept: int = 0) -> BatchFit:
     """`ncomp` components of each fit. One that reaches least squares before gets zeros after.
 
-    The steps are those of `pls_components`. Only the first `kept` fits store their weights and
-    keep them orthogonal, since the scores come out the same without that.
+    The steps are those of `pls_components`. The first `kept` fits get their `projection`.
     """
     fits, responses = batch.y.shape[:2]
-    weights = np.zeros((kept, ncomp, batch.columns))
+    # Near least squares the covariances are mostly rounding along the earlier weights, unless the
+    # residuals vanish too. On wide data they do, and that spares storing the long weights.
+    stored = fits if batch.columns < batch.size else kept
+    weights = np.zeros((stored, ncomp, batch.columns))
     scores, weighed = np.zeros((2, fits, ncomp, batch.size))
     # Each score's length, and the unit score as a mix of the weights.
     lengths, mixes = np.zeros((fits, ncomp)), np.zeros((fits, ncomp, ncomp))
@@ -71,7 +73,7 @@ def batched_pls(batch: Batch, ncomp: int, kept: int = 0) -> BatchFit:
         if responses > 1:
             covariances[~np.isfinite(covariances).all(axis=(1, 2))] = 0
         w, here = dominant_directions(covariances), slice(m, m + 1)
-        _project_out(w[:kept], weights[:, :m], weights[:, :m])
+        _project_out(w[:stored], weights[:, :m], weights[:, :m])
         to_unit = 1 / np.sqrt(w @ w.mT)
         t = batch.scores(w) * to_unit
         overlap = _project_out(t, scores[:, :m], weighed[:, :m])
@@ -83,7 +85,7 @@ def batched_pls(batch: Batch, ncomp: int, kept: int = 0) -> BatchFit:
             if not live.any():
                 break
         going = live[:, None, None]
-        np.multiply(w[:kept], to_unit[:kept], out=weights[:, here], where=going[:kept])
+        np.multiply(w[:stored], to_unit[:stored], out=weights[:, here], where=going[:stored])
         np.divide(t, length, out=scores[:, here], where=going)
         np.divide(t_weighed, length, out=weighed[:, here], where=going)
         mix = np.eye(1, ncomp, m) - overlap @ mixes[:, :m]
@@ -100,7 +102,7 @@ def batched_pls(batch: Batch, ncomp: int, kept: int = 0) -> BatchFit:
 
     # A score that takes a long direction lies along a short axis of X, which rounding blurs.
     sure = np.sqrt(np.vecdot(mixes, mixes).max(axis=1)) * batch.floor < 1
-    projection, first = mixes[:kept] @ weights, None
+    projection, first = mixes[:kept] @ weights[:kept], None
     if kept and live[0]:
         first = Components(
             projection=projection[0].T * lengths[0],
