@@ -31,8 +31,8 @@ from pcrpls.models.request import Request, validated
 from pcrpls.models.training import aliasing, noted
 from pcrpls.results.state import State
 
-# Finding the fewest terms that separate takes a linear programme for each term.
-_MOST_TERMS_TRIED = 20
+# Finding the fewest terms that separate takes at most so many linear programmes.
+_MOST_TRIALS = 40
 
 
 @model(covariance=COVARIANCE_PARAMETERS, validation=VALIDATION_PARAMETERS)
@@ -162,8 +162,7 @@ def _divergence(rows: GLMRows, found: GLMEstimate, design: Design) -> str:
                     f"when the deviance settled. Then no finite estimate exists, {advice}"
                 )
         elif is_separated(rows):
-            terms = _separating_terms(rows, design)
-            cause = f"from {quoted(terms)}" if terms else "since it never varies"
+            cause = _cause_of_separation(rows, design)
             return (
                 f"Separation: in some rows the response is predicted perfectly {cause}. No finite "
                 f"estimate exists, {advice}"
@@ -178,13 +177,23 @@ def _divergence(rows: GLMRows, found: GLMEstimate, design: Design) -> str:
     return ""
 
 
-def _separating_terms(problem: GLMProblem, design: Design) -> list[str]:
-    """Terms that separate the response, none of which can be spared."""
-    needed, terms = np.ones(len(design.columns), bool), design.term_slices
-    for columns in reversed(list(terms.values())[-_MOST_TERMS_TRIED:]):
+def _cause_of_separation(problem: GLMProblem, design: Design) -> str:
+    """Terms that separate the response. Later ones are spared first, by halves of the list."""
+    terms, needed = design.term_slices, np.ones(len(design.columns), bool)
+    untried = [list(terms.values())] if terms else []
+    for _ in range(_MOST_TRIALS):
+        if not untried:
+            break
+        group = untried.pop()
+        columns = slice(group[0].start, group[-1].stop)
         needed[columns] = False
-        needed[columns] = not is_separated(problem.on_columns(needed))
-    return [label for label, columns in terms.items() if needed[columns].any()]
+        if not is_separated(problem.on_columns(needed)):
+            needed[columns], half = True, len(group) // 2
+            untried += [group[:half], group[half:]] if half else []
+    if not needed.any():
+        return "since it never varies"
+    labels = [label for label, columns in terms.items() if needed[columns].any()]
+    return f"from {'some of ' * bool(untried)}{quoted(labels)}"
 
 
 def _counts(rows: GLMRows, state: GLMState) -> Iterator[str]:

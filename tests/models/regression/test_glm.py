@@ -139,6 +139,14 @@ def test_separation_is_named(data, formula, cause, link):
     assert np.isfinite(fit.fittedvalues).all()
 
 
+def test_separation_is_found_among_many_terms(data):
+    many = pd.concat([data] * 5, ignore_index=True)
+    noise = pd.DataFrame(np.random.default_rng(0).standard_normal((400, 30))).add_prefix("u")
+    table = noise.assign(g=many.g, y=many.yes & (many.g != "b"))
+    with pytest.warns(PcrplsWarning, match="perfectly from 'g'\\."):
+        glm("y ~ .", table, family="binomial")
+
+
 def test_a_level_with_no_counts_is_separation(data):
     with pytest.warns(PcrplsWarning, match="Separation.*'g'"):
         glm("I(count * (g != 'c')) ~ x + g", data, family="poisson")
