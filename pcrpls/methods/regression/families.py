@@ -39,7 +39,7 @@ def _logistic(eta: Floats) -> Floats:
 
 def _logistic_slope(eta: Floats) -> Floats:
     odds = np.exp(-np.abs(eta))
-    return np.maximum(odds / (1 + odds) ** 2, EPS)
+    return np.asarray(np.maximum(odds / (1 + odds) ** 2, EPS))
 
 
 LINKS = {

@@ -88,8 +88,8 @@ class GLMProblem:
         r, family = self.response, self.distribution
         sums = float(r.w.sum()), float(r.w @ r.y), float(r.w @ family.start(r)), r.w @ self.x
         is_whole = whole(r.trials * r.y, 1e-3) if family.proportions else whole(r.y)
-        odd = int(np.count_nonzero(self.offset)), int(np.count_nonzero(~is_whole))
-        return Totals(len(r.y), family.size(r), *odd, *sums)
+        offsets, fractions = int(np.count_nonzero(self.offset)), int(np.count_nonzero(~is_whole))
+        return Totals(len(r.y), family.size(r), offsets, fractions, *sums)
 
     def total(self, work: Callable[[GLMProblem], T]) -> T:
         return work(self)
@@ -135,8 +135,10 @@ class GLMProblem:
         # Centring afterwards spares a copy of x, but cancels digits if x lies far from 0.
         if np.abs(x_mean) @ np.abs(slopes) <= 100 * np.abs(coef[: self.intercept]).sum():
             return self.x @ slopes + (level - x_mean @ slopes)
-        blocks = row_blocks(*self.x.shape, _CACHED)
-        return np.concatenate([(self.x[rows] - x_mean) @ slopes for rows in blocks]) + level
+        blocks = row_blocks(len(self.x), len(slopes), _CACHED)
+        return np.asarray(
+            np.concatenate([(self.x[rows] - x_mean) @ slopes for rows in blocks]) + level
+        )
 
     def regression(self, x_mean: Floats, kept: Bools, root_w: Floats, z: Floats) -> Triangular:
         """The triangular factor of the weighted columns: those `kept` of [1, x - x_mean], then z.

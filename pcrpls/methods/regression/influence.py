@@ -71,7 +71,7 @@ class Influence:
         return np.sqrt(rest / (n - rank - 1 if n - rank > 1 else np.nan))
 
     def standardised(self, residuals: Floats) -> Floats:
-        return residuals / np.sqrt((self.scale or np.nan) * self._slack)
+        return np.asarray(residuals / np.sqrt((self.scale or np.nan) * self._slack))
 
     @property
     def cooks_distance(self) -> Floats:
@@ -98,7 +98,9 @@ class Influence:
         """The change of each coefficient without each row, in its standard errors."""
         directions = root / np.linalg.norm(root, axis=1, keepdims=True)
         with np.errstate(all="ignore"):
-            return self.q @ directions.T * (self.deviance / (self._slack * self.sigma))[:, None]
+            return np.asarray(
+                self.q @ directions.T * (self.deviance / (self._slack * self.sigma))[:, None]
+            )
 
     def sandwich(self, cov_type: str, groups: Ints | None = None, linear: bool = True) -> Floats:
         """A square matrix S for which `root @ S` is a root of the robust covariance.

@@ -44,7 +44,8 @@ def _reach(
 ) -> float:
     """The multiple of `move` at which holding coefficient j raises the deviance by `rise`."""
     if problem.intercept and j == 0:
-        others, column = replace(problem, intercept=False), np.ones(len(problem.x))
+        others = replace(problem, intercept=False)
+        column: Floats = np.ones(len(problem.x))
     else:
         own = np.arange(problem.x.shape[1]) == j - problem.intercept
         others, column = problem.on_columns(~own), problem.x[:, own][:, 0]

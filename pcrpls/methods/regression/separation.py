@@ -64,4 +64,4 @@ def orthonormal(problem: GLMProblem) -> Floats:
     kept = independent_columns(r, raw_norms, min(n, len(r)))
     to_coef = np.zeros((len(kept), kept.sum()))
     to_coef[kept] = np.linalg.inv(triangle(r[:, kept]))
-    return (problem.x - x_mean) @ to_coef[first:] + to_coef[:first].sum(axis=0)
+    return np.asarray((problem.x - x_mean) @ to_coef[first:] + to_coef[:first].sum(axis=0))

@@ -37,7 +37,7 @@ class Hypothesis:
         """`coef` is NaN where aliased, and `root @ root.T` is its covariance elsewhere."""
         matrix, values = _equations(given, names)
         known = ~np.isnan(coef)
-        if (aliased := np.flatnonzero(matrix.any(axis=0) & ~known)).size:
+        if aliased := np.flatnonzero(matrix.any(axis=0) & ~known).tolist():
             raise PcrplsError(
                 f"the hypothesis needs {quoted(names[j] for j in aliased)}, which is aliased and "
                 "so not estimated. Drop a term that it depends on."

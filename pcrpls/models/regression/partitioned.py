@@ -68,7 +68,7 @@ class PartitionedProblem:
     link: str
 
     def total(self, work: Callable[[GLMProblem], T]) -> T:
-        found = over_partitions(
+        found: T | None = over_partitions(
             self.data, partial(self.reader.apply, work), operator.add, "Fitting"
         )
         if found is None:

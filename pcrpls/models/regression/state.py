@@ -11,6 +11,7 @@ import pandas as pd
 
 from pcrpls.arrays import Bools, Floats
 from pcrpls.errors import PcrplsError, quoted, warn
+from pcrpls.linalg.decompose import triangle
 from pcrpls.methods.regression.influence import Influence
 from pcrpls.results.stats.collinearity import Collinearity
 from pcrpls.results.stats.inference import InferenceState
@@ -120,7 +121,9 @@ class RegressionState(InferenceState):
     def standard_errors(self) -> Floats:
         root = self.uncentred(self.robust.root if self.robust else self.unscaled_root)
         variances = np.where(self.kept, (root**2).sum(axis=1), np.nan)
-        return np.sqrt(np.outer(variances, 1 if self.robust else self.dispersion.diagonal()))
+        return np.asarray(
+            np.sqrt(np.outer(variances, 1 if self.robust else self.dispersion.diagonal()))
+        )
 
     def profile_limits(self, alpha: float) -> tuple[Floats, Floats]:
         """The profile of least squares is a parabola, so its limits are Wald's."""
@@ -140,14 +143,15 @@ class RegressionState(InferenceState):
         every = np.full((len(self.used), values.shape[1]), np.nan)
         every[self.used] = values
         listed = self.padded(self.used.astype(float))[0] != 0
-        return pd.DataFrame(*self.padded(every), columns)[listed]
+        padded, index = self.padded(every)
+        return pd.DataFrame(padded[listed], index[listed], columns)
 
     def influence_columns(self, mean_weight: float = 1) -> dict[str, Floats]:
         """Those of broom's augment. Leaving out a row of weight zero changes nothing."""
         influence = self.influence()
         unit = np.sqrt(mean_weight)
         sigma = np.sqrt(influence.deviance @ influence.deviance / (self.df_resid or np.nan))
-        columns = {
+        columns: dict[str, Floats] = {
             name: np.zeros(len(self.used)) for name in (".hat", ".sigma", ".cooksd", ".std.resid")
         }
         columns[".sigma"] += sigma * unit
@@ -168,7 +172,7 @@ class RegressionState(InferenceState):
         for k, own in enumerate(map(self.design.term_slices.__getitem__, labels)):
             effects[:, k] = x[:, own] @ coef[own]
             # A square root of the term's covariance spares a product of rows by rank.
-            square = np.linalg.qr(root[own].T, mode="r").T
+            square = triangle(root[own].T).T
             se[:, k] = np.linalg.norm(x[:, own] @ square, axis=1)
         return effects, np.where(np.isnan(effects), np.nan, se)
 

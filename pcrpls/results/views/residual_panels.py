@@ -84,7 +84,7 @@ class CheckedRows:
         right = min(1.08 * np.nanmax(hat), 1) or 1
         grid = np.linspace(0, right, 202)[1:-1]
         limits = np.sqrt(np.outer(self.rank * (1 - grid) / grid, _COOKS_LEVELS))
-        low, high = min(np.nanmin(values), -1), max(np.nanmax(values), 1)
+        low, high = min(float(np.nanmin(values)), -1), max(float(np.nanmax(values)), 1)
         y = Axis(self._standardised_name, limits=(1.15 * low, 1.15 * high))
         marks = [Guide(y=0), *self._cloud(hat, values, by=values**2 * hat / (1 - hat))]
         if limits.min() < 1.15 * max(-low, high):

@@ -191,4 +191,4 @@ def _along(x: Floats) -> Ints:
     order = np.argsort(x, kind="stable")
     marks = np.linspace(x.min(), x.max(), _STEPS)
     after = np.searchsorted(x[order], marks).clip(max=len(x) - 1)
-    return order[np.union1d(after, (after - 1).clip(0))]
+    return np.asarray(order[np.union1d(after, (after - 1).clip(0))])
