@@ -5,7 +5,7 @@ LOWEST ?= .venv-lowest
 LOWEST_TESTS ?= tests/cli tests/data tests/datasets tests/formula tests/io/archive tests/linalg \
 	tests/partitioned tests/plots tests/released tests/test_estimators.py
 RSCRIPT_HERE := .renv/bin/Rscript
-R_PACKAGES := r-base r-pls r-islr2 r-mass r-glmnet r-leaps r-lars r-jsonlite r-boot r-faraway r-haven r-broom r-car r-sandwich r-lmtest r-mgcv
+R_PACKAGES := r-base r-gam r-pls r-islr2 r-mass r-glmnet r-leaps r-lars r-jsonlite r-boot r-faraway r-haven r-broom r-car r-sandwich r-lmtest r-mgcv
 
 # R is the one in RSCRIPT, else the one in .renv. The tests also look on the PATH.
 RSCRIPT ?= $(abspath $(wildcard $(RSCRIPT_HERE)))

@@ -41,7 +41,7 @@ def anova(*fits: Results[State]) -> pd.DataFrame:
 
 
 def _check_comparable(first: State, other: State, number: int) -> None:
-    if type(other) is not type(first):
+    if other.title != first.title:
         raise PcrplsError(
             f"anova needs fits of one kind, but fit 1 is {first.title.lower()} "
             f"and fit {number} is {other.title.lower()}."

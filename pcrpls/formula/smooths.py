@@ -3,6 +3,8 @@
 In the design, such a term is just its variables: a column for each, and then one for `by`. A
 factor's column holds the positions of its levels. The model builds the basis from those columns.
 The settled call has the options as constants, and each factor with its levels.
+
+The terms of Hastie's gam package, `s(x, df)` and `lo(x)`, have the powers of x as their columns.
 """
 
 from __future__ import annotations
@@ -17,6 +19,7 @@ from pcrpls.data.values import Factor, Numbers, as_factor
 from pcrpls.errors import did_you_mean, quoted, warn
 from pcrpls.formula.functions.arguments import RValue, UnusableError, some_value, vector
 from pcrpls.formula.functions.factors import check_levels
+from pcrpls.formula.parser import parse_expression
 from pcrpls.formula.syntax import (
     Argument,
     Call,
@@ -31,9 +34,14 @@ from pcrpls.formula.syntax import (
 Evaluate: TypeAlias = Callable[[Node], tuple[RValue, Node]]
 Setting: TypeAlias = tuple[float | str | None, ...]
 
-OPTIONS = {"s": ("k", "bs", "by", "sp"), "te": ("k", "bs", "by", "sp")}
-_NOT_OFFERED = {"ti": "te(x, z)", "t2": "te(x, z)", "lo": "s(x)"}
-_INSTEAD = {"fx": " For a term without a penalty, write sp = 0."}
+OPTIONS = {
+    "s": ("k", "bs", "by", "sp", "df"),
+    "te": ("k", "bs", "by", "sp"),
+    "lo": ("span", "degree"),
+}
+_HASTIE_DEFAULTS: dict[str, dict[str, float]] = {"s": {"df": 4}, "lo": {"span": 0.5, "degree": 1}}
+_NOT_OFFERED = {"ti": "te(x, z)", "t2": "te(x, z)"}
+_INSTEAD = {"fx": " For a term without a penalty, write sp = 0.", "spar": " Give df instead."}
 
 
 class SmoothVariable(NamedTuple):
@@ -51,6 +59,15 @@ class SmoothCall(NamedTuple):
     variables: tuple[SmoothVariable, ...]
     by: SmoothVariable | None
     settings: dict[str, Setting]
+
+
+class _Given(NamedTuple):
+    """An argument of a term, on the training rows."""
+
+    name: str | None
+    written: Node
+    value: RValue
+    settled: Node
 
 
 def is_smooth(node: object) -> bool:
@@ -78,9 +95,13 @@ def learned(node: Call, evaluate: Evaluate) -> tuple[Numbers, Node]:
     if (function := _function(node)) in _NOT_OFFERED:
         raise UnusableError(f"{function}() is not offered. Use {_NOT_OFFERED[function]}.")
     _check_options(function, [name for name, _ in node.arguments if name])
+    given = [_Given(name, written, *evaluate(written)) for name, written in _in_order(node)]
+    if function == "s" and given[1:] and given[1].name is None and not names_in(given[1].settled):
+        given[1] = given[1]._replace(name="df")
+    if function == "lo" or node.function == "gam::s" or any(part.name == "df" for part in given):
+        return _learned_hastie(function, given)
     columns, arguments = [], []
-    for name, written in _in_order(node):
-        value, settled = evaluate(written)
+    for name, written, value, settled in given:
         if name not in (None, "by"):
             arguments.append(Argument(name, _setting(value, settled, name)))
             continue
@@ -103,6 +124,9 @@ def learned(node: Call, evaluate: Evaluate) -> tuple[Numbers, Node]:
 
 def applied(node: Call, evaluate: Evaluate) -> tuple[Numbers, Node]:
     """A settled term's columns on any rows. A new level of a random effect comes after the rest."""
+    if settings := hastie_settings(node):
+        x = node.arguments[0].value
+        return _powers(vector(evaluate(x)[0], str(x)), settings), node
     columns = []
     for name, settled in node.arguments:
         if name not in (None, "by"):
@@ -135,6 +159,57 @@ def described(written: Node, settled: Node) -> SmoothCall:
         else:
             variables.append(variable)
     return SmoothCall(settled.function, tuple(variables), by, settings)
+
+
+def hastie_settings(settled: Node) -> dict[str, float]:
+    """The df of `s(x, df)`, or the span and the degree of `lo`. Other terms have none."""
+    arguments = settled.arguments if isinstance(settled, Call) else ()
+    known = "df", "span", "degree"
+    return {str(n): v.value for n, v in arguments if n in known and isinstance(v, Number)}
+
+
+def variable_of(label: str) -> str:
+    """The first variable of the smooth term with this label."""
+    term = parse_expression(label, limited=False)
+    assert isinstance(term, Call)
+    return str(_in_order(term)[0].value).strip("`")
+
+
+def _learned_hastie(function: str, given: list[_Given]) -> tuple[Numbers, Node]:
+    variables = [part for part in given if part.name is None]
+    if len(variables) != 1 or not names_in(variables[0].settled):
+        raise UnusableError(
+            "s(x, df) and lo(x, span = 0.5) take one variable, and lo needs its options by name. "
+            "For a surface, use s(x, z), te(x, z) or loess()."
+        )
+    (x,), settings = variables, dict(_HASTIE_DEFAULTS[function])
+    if isinstance(x.value, Factor):
+        raise UnusableError(
+            f"{x.written} is a factor, which has no smooth. Use it as a plain term."
+        )
+    options = [part for part in given if part.name]
+    _check_options(function, [str(part.name) for part in options])
+    for name, written, value, settled in options:
+        if name not in settings:
+            raise UnusableError(
+                f"df belongs to Hastie's s(x, df), and {name} to mgcv's s. Keep one."
+            )
+        number, *more = _literals(_setting(value, settled, name)) or [None]
+        if more or not isinstance(number, float | int) or not 0 < number < np.inf:
+            raise UnusableError(f"{name} must be one positive number, not {written}.")
+        settings[name] = number
+    if settings.get("degree", 1) not in (1, 2):
+        raise UnusableError(f"degree must be 1 or 2, not {settings['degree']:g}.")
+    constants = {name: constant(value) for name, value in settings.items()}
+    return _powers(vector(x.value, str(x.written)), settings), call(
+        function, x.settled, **constants
+    )
+
+
+def _powers(x: Floats, settings: dict[str, float]) -> Numbers:
+    if settings.get("degree") == 2:
+        return Numbers(np.column_stack([x, x * x]), labels=("1", "2"))
+    return Numbers(x)
 
 
 def _check_options(function: str, names: list[str]) -> None:

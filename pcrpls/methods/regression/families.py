@@ -104,6 +104,12 @@ class Response:
         trials = columns.sum(axis=1)
         return cls(divide_or_zero(columns[:, 0], trials), w * trials, trials)
 
+    def unexplained(self, mu: Floats) -> float:
+        """The variance of the weighted residuals over that of the response."""
+        level = np.average(self.y, weights=self.w)
+        residual, total = (np.var(np.sqrt(self.w) * (self.y - mean)) for mean in (mu, level))
+        return float(residual / (total or np.nan))
+
     def at(self, rows: Bools | Ints | slice) -> Response:
         return Response(self.y[rows], self.w[rows], self.trials[rows])
 

@@ -7,21 +7,30 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from pcrpls.errors import one_of
+from pcrpls.errors import PcrplsError, one_of
+from pcrpls.formula.source import Source
 from pcrpls.methods.regression.families import FAMILIES
 from pcrpls.methods.regression.glm import null_deviance
 from pcrpls.methods.regression.glm_method import GLMMethod
+from pcrpls.methods.regression.separation import is_separated, may_be_separated
 from pcrpls.methods.smoothing.additive.estimate import estimate
 from pcrpls.methods.smoothing.additive.method import METHODS
+from pcrpls.methods.smoothing.backfitting.fit import backfit
+from pcrpls.methods.smoothing.backfitting.method import Backfitting
+from pcrpls.models.additive.backfit_results import BackfitResults
+from pcrpls.models.additive.backfit_state import BackfitState
 from pcrpls.models.additive.results import GAMResults
 from pcrpls.models.additive.state import GAMState
-from pcrpls.models.additive.terms import additive_method
+from pcrpls.models.additive.terms import additive_method, backfitted_terms
 from pcrpls.models.base import Model, fit_method, model
 from pcrpls.models.options import VALIDATION_PARAMETERS, ValidationOptions
 from pcrpls.models.regression.generalised import check_response, fraction_note
+from pcrpls.models.regression.glm import divergence
 from pcrpls.models.request import Request, validated
 from pcrpls.models.training import aliasing, noted
 from pcrpls.results.state import State
+
+_EXACT = "The fit is exact, so its standard errors and tests mean nothing."
 
 
 @model(validation=VALIDATION_PARAMETERS)
@@ -38,6 +47,9 @@ def gam(
 
     The formula may hold the smooth terms ``s(x)``, ``s(x, z)`` and ``te(x, z)``. Their options
     are ``k``, ``by``, ``sp``, and ``bs``, which is "tp", "cr", "cc", "ps" or "re".
+
+    It may instead hold the terms of Hastie's gam package, ``s(x, df)`` and ``lo(x, span = 0.5)``.
+    Their smoothness is fixed, and the result has the tests of that package.
 
     Parameters
     ----------
@@ -79,6 +91,15 @@ def gam(
     design, frame, sample = source.design, State(source).frame, State(source).sample
     check_response(family, design.responses, frame.y, frame.weights, frame.index)
 
+    if terms := backfitted_terms(design):
+        if method != "GCV.Cp":
+            raise PcrplsError(
+                f"{terms[0].name} has its smoothness fixed, so there is nothing for {method} to "
+                "choose. Leave method out, or use mgcv's s(x)."
+            )
+        backfitting = Backfitting(GLMMethod(family, link, design.intercept), terms)
+        return BackfitResults(validated(_backfitted(source, backfitting), plan))
+
     found = estimate(additive_method(design, family, link, method).search(sample))
     # As in mgcv, the null model has an intercept even if the formula has none.
     rows = GLMMethod(family, link, intercept=True).problem_of(replace(sample, x=sample.x[:, :0]))
@@ -102,6 +123,29 @@ class GAM(Model):
     fit = fit_method(gam)
 
 
+def _backfitted(source: Source, method: Backfitting) -> BackfitState:
+    design, sample = source.design, State(source).sample
+    rows = method.parametric.problem_of(sample)
+    found = backfit(rows, method.terms)
+    source = replace(source, counts=replace(source.counts, used=len(rows.x)))
+    mu, log_likelihood = rows.mean(found.predictor(rows.x) + rows.offset), np.nan
+    if (density := rows.distribution.log_likelihood) is not None:
+        with np.errstate(all="ignore"):
+            log_likelihood = density(rows.response, mu, np.float64(found.linear.deviance))
+    fits = null_deviance(rows), log_likelihood, found, sample.x.mean(axis=0) * design.intercept
+    state = BackfitState(source, rows.family, rows.link, *fits)
+    aliased = [design.columns[j] for j in np.flatnonzero(~found.linear.kept[design.intercept :])]
+    doubt = divergence(rows, found.linear, design)
+    at_limit = state.family.counts and state.family.variance(mu).min() < 1e-10
+    if at_limit and not (may_be_separated(found.linear) and is_separated(rows)):
+        doubt = (
+            "Some fitted means are at the limit of what the family allows, as when a curve "
+            "separates the response. Use a smaller df, or a larger span."
+        ) + " The fit did not converge." * (not state.converged)
+    notes = noted(aliasing(aliased), doubt, fraction_note(rows, state), _EXACT * state.exact)
+    return replace(state, notes=tuple(notes))
+
+
 def _doubts(state: GAMState) -> list[str]:
     found, known = state.estimate, np.isfinite(state.estimates[:, 0])
     doubts = [aliasing([name for j, name in enumerate(state.parametric_names) if not known[j]])]
@@ -117,5 +161,5 @@ def _doubts(state: GAMState) -> list[str]:
             "it stopped. Try another method or link, a smaller k, or a fixed sp."
         )
     if found.exact:
-        doubts.append("The fit is exact, so its standard errors and tests mean nothing.")
+        doubts.append(_EXACT)
     return doubts

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from pcrpls.errors import flag, significance_level
 from pcrpls.formula.syntax import backticked
+from pcrpls.models.additive.base import AdditiveState
 from pcrpls.models.additive.state import GAMState
 from pcrpls.models.regression.generalised import GeneralisedResults
 from pcrpls.rcode.script import Script, literal, r_call
@@ -24,8 +25,14 @@ from pcrpls.tables.table import Cell, Table
 _PLAIN_PATTERN, _FAINT_PATTERN, _NEARLY_FULL = 0.001, 0.05, 0.9
 
 
-class GAMPage(Page[GAMState]):
-    """The fit's quality, the parametric coefficients, and the smooth terms with their tests."""
+Additive = TypeVar("Additive", bound=AdditiveState, covariant=True)
+
+
+class AdditivePage(Page[Additive]):
+    """The facts of any additive model."""
+
+    def choice_facts(self) -> list[tuple[str, Cell]]:
+        return []
 
     def facts(self) -> list[tuple[str, Cell]]:
         state, fit = self.state, GAMResults(self.state)
@@ -33,7 +40,7 @@ class GAMPage(Page[GAMState]):
             *self.data_facts(),
             ("Family", state.family_name),
             ("Link", state.link_name),
-            (f"{state.estimate.criterion} score", fit.score),
+            *self.choice_facts(),
             ("Df residuals", fit.df_resid),
             ("Deviance", fit.deviance),
             ("Deviance explained", fit.rsquared),
@@ -43,6 +50,13 @@ class GAMPage(Page[GAMState]):
         if not np.isnan(fit.llf):
             facts += [("Log-likelihood", fit.llf), ("AIC", fit.aic), ("BIC", fit.bic)]
         return [*facts, *self.validation_facts()]
+
+
+class GAMPage(AdditivePage[GAMState]):
+    """The fit's quality, the parametric coefficients, and the smooth terms with their tests."""
+
+    def choice_facts(self) -> list[tuple[str, Cell]]:
+        return [(f"{self.state.estimate.criterion} score", self.state.score)]
 
     def coefficient_tables(self) -> list[Table]:
         state, tables = self.state, []
@@ -95,10 +109,11 @@ def _mgcv_call(state: GAMState, script: Script) -> str:
     return script.text([], r_call("gam", formula, named=arguments))
 
 
-class GAMResults(GeneralisedResults[GAMState]):
+class GAMResults(GeneralisedResults[AdditiveState]):
     """The result of `gam`. Standard errors and bands are Bayesian, as in mgcv."""
 
-    _page, _r_writer = GAMPage, _mgcv_call
+    _page: ClassVar[type[Page[Any]]] = GAMPage
+    _r_writer: ClassVar[Callable[[Any, Script], str]] = _mgcv_call
 
     @staticmethod
     def _views() -> Sequence[View]:
@@ -124,12 +139,12 @@ class GAMResults(GeneralisedResults[GAMState]):
     @property
     def score(self) -> float:
         """The least value of the criterion: GCV, UBRE, or minus the log restricted likelihood."""
-        return self._state.estimate.score
+        return self._state.score
 
     @property
     def df_model(self) -> float:
         """The effective degrees of freedom of all terms, without the intercept."""
-        return self._state.estimate.edf - self._state.design.intercept
+        return self._state.edf - self._state.design.intercept
 
     @property
     def df_resid(self) -> float:
@@ -149,7 +164,7 @@ class GAMResults(GeneralisedResults[GAMState]):
     @property
     def converged(self) -> bool:
         """Whether the search for the smoothing parameters reached a minimum."""
-        return self._state.estimate.converged
+        return self._state.converged
 
     @property
     def params(self) -> ByResponse:
@@ -226,9 +241,9 @@ class GAMResults(GeneralisedResults[GAMState]):
         ['education', 's(age)']
         """
         state = self._state
-        rows, labels = state.rows(newdata), [*state.parametric_terms, *state.smooth_terms]
+        rows, labels = state.rows(newdata), state.term_labels
         effects, errors = (
             pd.DataFrame(v, rows.index, labels) for v in state.term_effects(rows.x, labels)
         )
-        effects.attrs["constant"] = float(state.predictor.coef[0]) * state.design.intercept
+        effects.attrs["constant"] = state.constant
         return (effects, errors) if flag("se", se) else effects

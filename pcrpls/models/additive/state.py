@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,18 +14,16 @@ import scipy
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.model_matrix import INTERCEPT
-from pcrpls.methods.regression.families import Response
 from pcrpls.methods.smoothing.additive.estimate import AdditiveEstimate
 from pcrpls.methods.smoothing.additive.method import Additive, AdditivePredictor
 from pcrpls.methods.smoothing.additive.terms import Smooth
+from pcrpls.models.additive.base import AdditiveState
 from pcrpls.models.additive.terms import additive_method
-from pcrpls.models.regression import deviance_tables
-from pcrpls.models.regression.generalised import GeneralisedState
-from pcrpls.results.stats.inference import InferenceState, ratio
+from pcrpls.results.stats.inference import ratio
 
 
 @dataclass(frozen=True, eq=False)
-class GAMState(GeneralisedState, InferenceState):
+class GAMState(AdditiveState):
     """Standard errors come from the posterior covariance, as in mgcv."""
 
     title = "Generalised additive model"
@@ -54,8 +52,24 @@ class GAMState(GeneralisedState, InferenceState):
         return self.estimate.pearson
 
     @property
-    def df_resid(self) -> float:
-        return self.nobs - self.estimate.edf
+    def edf(self) -> float:
+        return self.estimate.edf
+
+    @property
+    def score(self) -> float:
+        return self.estimate.score
+
+    @property
+    def unexplained(self) -> float:
+        return self.estimate.unexplained
+
+    @property
+    def converged(self) -> bool:
+        return self.estimate.converged
+
+    @property
+    def exact(self) -> bool:
+        return self.estimate.exact
 
     @property
     def scale(self) -> float:
@@ -64,10 +78,6 @@ class GAMState(GeneralisedState, InferenceState):
     @property
     def parameter_count(self) -> float:
         return self.estimate.aic_df + self.family.free_dispersion
-
-    @property
-    def rsquared_adj(self) -> float:
-        return float(1 - self.estimate.unexplained * ratio(self.nobs - 1, self.df_resid))
 
     # The coefficients.
 
@@ -100,10 +110,6 @@ class GAMState(GeneralisedState, InferenceState):
     def standard_errors(self) -> Floats:
         return np.asarray(np.sqrt(self.scale) * np.linalg.norm(self._root, axis=1, keepdims=True))
 
-    @property
-    def dispersion(self) -> Floats:
-        return np.array([[self.scale]])
-
     # The predictions.
 
     def linear(self, x: Floats, offset: Floats | None) -> Floats:
@@ -128,8 +134,15 @@ class GAMState(GeneralisedState, InferenceState):
     def smooth_terms(self) -> dict[str, slice]:
         return {s.label: own for s, own in zip(self.smooths, self.predictor.slices, strict=True)}
 
+    @property
+    def term_labels(self) -> list[str]:
+        return [*self.parametric_terms, *self.smooth_terms]
+
+    @property
+    def constant(self) -> float:
+        return float(self.predictor.coef[0]) * self.design.intercept
+
     def term_effects(self, x: Floats, labels: Sequence[str]) -> tuple[Floats, Floats]:
-        """Each term's part (rows, terms) of the linear predictor, and its standard error."""
         places = self.parametric_terms | self.smooth_terms
         effects, se = self.predictor.terms(self._checked(x), [places[label] for label in labels])
         return effects, np.sqrt(self.scale) * se
@@ -149,14 +162,6 @@ class GAMState(GeneralisedState, InferenceState):
                         f"{term.by.levels[int(new[0])]!r}, which none of the fitted rows has."
                     )
         return x
-
-    def working(self) -> tuple[Floats, Floats]:
-        """The working weights and the working residuals of the rows kept."""
-        frame = self.frame
-        mu, slope = self.means(self.linear(frame.x, frame.offset))
-        r = Response.of(frame.y, frame.weights)
-        weights = np.where(r.w > 0, r.w * ratio(slope**2, self.family.variance(mu)), 0)
-        return weights, np.where(r.w > 0, ratio(r.y - mu, slope), np.nan)
 
     def leverage(self) -> Floats:
         return self.working()[0] * self.predictor.standard_error(self.frame.x) ** 2
@@ -206,30 +211,5 @@ class GAMState(GeneralisedState, InferenceState):
         found = self.estimate
         return self.nobs - found.ref_df - (found.aic_df - found.edf)
 
-    def anova(self, others: Sequence[Self]) -> pd.DataFrame:
-        if not others:
-            return pd.concat([self.parametric_tests(), self.smooth_tests()])
-        fits = [self, *others]
-        deviance_tables.check_comparable(fits, _may_contain)
-        return deviance_tables.nested_deviances(fits, [fit.df_for_anova for fit in fits])
-
-    def glance_values(self) -> dict[str, Any]:
-        return {
-            "df": self.estimate.edf,
-            "logLik": self.log_likelihood,
-            "AIC": self.criterion(2),
-            "BIC": self.criterion(float(np.log(self.nobs))),
-            "deviance": self.deviance,
-            "df.residual": self.df_resid,
-            "adj.r.squared": self.rsquared_adj,
-        }
-
-    def augment_columns(self, newdata: Any) -> dict[str, Any]:
-        columns = super().augment_columns(newdata)
-        return columns | {".hat": self.leverage()} if newdata is None else columns
-
-
-def _may_contain(first: GAMState, second: GAMState) -> bool:
-    """Penalised fits are nested only roughly, so only their variables are compared."""
-    a, b = (set(fit.design.predictor_names) for fit in (first, second))
-    return a <= b or b <= a
+    def term_tests(self) -> pd.DataFrame:
+        return pd.concat([self.parametric_tests(), self.smooth_tests()])

@@ -8,8 +8,10 @@ from pcrpls.formula import smooths
 from pcrpls.formula.design import Design
 from pcrpls.formula.parser import parse_expression
 from pcrpls.formula.smooths import Setting, SmoothCall
+from pcrpls.formula.syntax import Node
 from pcrpls.methods.smoothing.additive.method import Additive
 from pcrpls.methods.smoothing.additive.terms import Covariate, SmoothTerm
+from pcrpls.methods.smoothing.backfitting.smoothers import LocalTerm, SplineTerm
 from pcrpls.resampling.rrandom import RRandom
 
 
@@ -19,9 +21,8 @@ def additive_method(design: Design, family: str, link: str, method: str) -> Addi
 
 def smooth_terms(design: Design) -> tuple[SmoothTerm, ...]:
     terms: dict[tuple[str, str], SmoothTerm] = {}
-    for label, variable in design.variables.items():
-        settled = variable.expression
-        if smooths.is_smooth(settled) and getattr(settled, "function", "") not in design.functions:
+    for label, settled in _smooth_calls(design).items():
+        if not smooths.hastie_settings(settled):
             call = smooths.described(parse_expression(label, limited=False), settled)
             try:
                 term = _term(label, call, design.term_slices[label].start)
@@ -31,6 +32,33 @@ def smooth_terms(design: Design) -> tuple[SmoothTerm, ...]:
             if other is not term:
                 raise PcrplsError(f"{other.written} and {label} smooth the same thing. Keep one.")
     return tuple(sorted(terms.values(), key=lambda term: term.covariates[0].column))
+
+
+def backfitted_terms(design: Design) -> tuple[SplineTerm | LocalTerm, ...]:
+    """The terms of Hastie's gam package, which cannot stand beside mgcv's."""
+    asked = {label: smooths.hastie_settings(c) for label, c in _smooth_calls(design).items()}
+    terms: list[SplineTerm | LocalTerm] = []
+    for label, own in design.term_slices.items():
+        if "df" in (settings := asked.get(label, {})):
+            terms.append(SplineTerm(label, own.start, settings["df"]))
+        elif settings:
+            terms.append(LocalTerm(label, own.start, settings["span"], int(settings["degree"])))
+    if terms and (others := [label for label, settings in asked.items() if not settings]):
+        raise PcrplsError(
+            f"{terms[0].name} is a term of Hastie's gam and {others[0]} is one of mgcv's, and a "
+            "model cannot have both. Give every s a df, as in s(x, 4), or use neither df nor lo."
+        )
+    return tuple(terms)
+
+
+def _smooth_calls(design: Design) -> dict[str, Node]:
+    """The settled call of each smooth term, by its label."""
+    settled = {label: variable.expression for label, variable in design.variables.items()}
+    return {
+        label: node
+        for label, node in settled.items()
+        if smooths.is_smooth(node) and getattr(node, "function", "") not in design.functions
+    }
 
 
 def draw_as_mgcv(n: int, size: int) -> Ints:

@@ -15,6 +15,7 @@ from pcrpls.errors import flag, significance_level
 from pcrpls.linalg.decompose import triangle
 from pcrpls.methods.regression.families import Response
 from pcrpls.methods.smoothing.additive.terms import Covariate, Smooth
+from pcrpls.models.additive.base import AdditiveState
 from pcrpls.models.additive.state import GAMState
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.dates import on_calendar
@@ -25,7 +26,7 @@ from pcrpls.results.views.curves import curve_view
 from pcrpls.results.views.kinds import ROWS, SLOPES, view
 from pcrpls.results.views.residual_panels import CheckedRows, diagnostic_views
 from pcrpls.results.views.rows import predicted, residuals
-from pcrpls.results.views.terms import TermEffect, against_its_variables, chosen_terms
+from pcrpls.results.views.terms import TermEffect, against_its_variables, chosen_terms, terms_title
 
 _CURVE_STEPS, _SURFACE_STEPS = 200, 60
 # A surface is left blank this far from the data, in a square of side 1.
@@ -46,10 +47,8 @@ def terms(state: GAMState, *, terms: Any = None, data: bool = False, alpha: floa
         else _parametric(state, label, critical, working)
         for label in labels
     ]
-    title = f"Terms, with {100 * (1 - alpha):g}% pointwise bands"
-    if terms is None and len(labels) < len(every):
-        title += f": the first {len(labels)} of {len(every)}"
-    return Panels(title, charts)
+    left_out = len(every) - len(labels) if terms is None else 0
+    return Panels(terms_title(alpha, len(labels), left_out), charts)
 
 
 def _parametric(state: GAMState, label: str, critical: float, working: Floats | None) -> Chart:
@@ -153,11 +152,11 @@ class _SmoothPanel:
         return on_calendar(x * seconds) if seconds else x
 
 
-def _checked_rows(state: GAMState) -> CheckedRows:
+def _checked_rows(state: AdditiveState) -> CheckedRows:
     frame, used = state.frame, state.working()[0] > 0
     leverage, pearson = np.minimum(state.leverage()[used], 1), state.residuals_of("pearson")[used]
     spread = np.sqrt(state.scale * np.where(leverage < 1 - 1e-10, 1 - leverage, np.nan))
-    spread *= np.nan if state.estimate.exact else 1
+    spread *= np.nan if state.exact else 1
     is_plain = (state.family_name, state.link_name) == ("gaussian", "identity")
     return CheckedRows(
         frame.index[used],
@@ -165,15 +164,15 @@ def _checked_rows(state: GAMState) -> CheckedRows:
         pearson,
         ratio(pearson, spread),
         leverage,
-        state.estimate.edf,
+        state.edf,
         None if is_plain else ratio(state.residuals_of("deviance")[used], spread),
     )
 
 
-ADDITIVE = (
-    terms,
-    curve_view(GAMState.prediction),
+WHOLE_FIT = (
+    curve_view(AdditiveState.prediction),
     *diagnostic_views(_checked_rows),
     residuals,
     predicted,
 )
+ADDITIVE = terms, *WHOLE_FIT

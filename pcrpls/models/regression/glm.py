@@ -92,7 +92,7 @@ def glm(
     aliased = [design.columns[j] for j in np.flatnonzero(~found.kept[design.intercept :])]
     fits = null_deviance(rows), log_likelihood(rows, found), found, *theta
     state = GLMState(source, family, rows.link, *fits)
-    notes = noted(aliasing(aliased), _divergence(rows, found, design), *_counts(rows, state))
+    notes = noted(aliasing(aliased), divergence(rows, found, design), *_counts(rows, state))
     state = covariance.applied(replace(state, notes=tuple(notes)), least_squares=False)
     return GLMResults(validated(state, request.plan()))
 
@@ -149,7 +149,8 @@ def _start(given: Any, state: State) -> tuple[float, ...] | None:
     return tuple(map(float, values))
 
 
-def _divergence(rows: GLMRows, found: GLMEstimate, design: Design) -> str:
+def divergence(rows: GLMRows, found: GLMEstimate, design: Design) -> str:
+    """What to say of a fit that did not end at a finite maximum."""
     advice = (
         "so the coefficients involved and their standard errors mean nothing. Merge levels, or "
         "drop or simplify the term."

@@ -121,6 +121,11 @@ def chosen_terms(labels: Sequence[str], terms: str | Sequence[str] | None) -> li
     return [str(term) for term in asked]
 
 
+def terms_title(alpha: float, shown: int, left_out: int) -> str:
+    title = f"Terms, with {100 * (1 - alpha):g}% pointwise bands"
+    return title + f": the first {shown} of {shown + left_out}" * (left_out > 0)
+
+
 def terms_view(terms_of: Callable[[Any, list[str]], tuple[Floats, Floats, Floats]]) -> View:
     """The plot of terms, for a state that has a `test_df`.
 
@@ -139,10 +144,8 @@ def terms_view(terms_of: Callable[[Any, list[str]], tuple[Floats, Floats, Floats
                 label, effect, margin, effect + residuals if flag("data", data) else None
             )
             charts.append(against_its_variables(term, state.frame).chart())
-        title = f"Terms, with {100 * (1 - alpha):g}% pointwise bands"
-        if terms is None and len(labels) < len(every):
-            title += f": the first {len(labels)} of {len(every)}"
-        return Panels(title, charts)
+        left_out = len(every) - len(labels) if terms is None else 0
+        return Panels(terms_title(alpha, len(labels), left_out), charts)
 
     return View("terms", panels, (SLOPES, ROWS, ONE_RESPONSE), "partial partialresiduals")
 

@@ -90,6 +90,7 @@ CASES = {
         "round(wage) ~ age", wage(), family="negative.binomial", cov_type="HC1"
     ),
     "gam": lambda: gam(SMOOTH, wage(), family="Gamma", link="log", method="REML"),
+    "gam-backfitted": lambda: gam("wage ~ s(age, 3) + lo(1 / age, span = 1) + jobclass", wage()),
     "gam-surface": lambda: gam(
         "y ~ s(x1, x2, k = 5, sp = 1) + te(x3, x4, k = 3, sp = c(1, 2))", cement()
     ),

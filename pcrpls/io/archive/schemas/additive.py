@@ -26,6 +26,8 @@ from pcrpls.io.archive.forms import (
     require,
 )
 from pcrpls.io.archive.schemas.base import NOTES, VALIDATED, Schema
+from pcrpls.io.archive.schemas.regression import GLM_ESTIMATE
+from pcrpls.io.archive.schemas.smoothing import INTERPOLATED, check_interpolated
 from pcrpls.methods.regression.families import FAMILIES, LINKS
 from pcrpls.methods.smoothing.additive.bases.base import SmoothBasis
 from pcrpls.methods.smoothing.additive.bases.piecewise import PiecewiseCubic
@@ -36,6 +38,9 @@ from pcrpls.methods.smoothing.additive.estimate import AdditiveEstimate, SmoothT
 from pcrpls.methods.smoothing.additive.method import AdditivePredictor
 from pcrpls.methods.smoothing.additive.model_matrix import parametric_columns
 from pcrpls.methods.smoothing.additive.terms import Covariate, Smooth, SmoothTerm
+from pcrpls.methods.smoothing.backfitting.fit import BackfitEstimate, NonlinearPart
+from pcrpls.models.additive.backfit_results import BackfitResults
+from pcrpls.models.additive.backfit_state import BackfitState
 from pcrpls.models.additive.results import GAMResults
 from pcrpls.models.additive.state import GAMState
 
@@ -173,4 +178,37 @@ def _check(state: GAMState, sizes: Sizes) -> None:
     require(penalties == sizes["penalties"], "has the wrong length", "estimate/sp")
 
 
-SCHEMAS = {"gam": Schema(GAMResults, GAMState, _GAM, _check)}
+_PART = Record(
+    NonlinearPart, name=TEXT, column=_COLUMN, curve=INTERPOLATED, df=NUMBER, score=NUMBER
+)
+_BACKFIT = Record(
+    family=("family_name", choice(FAMILIES)),
+    link=("link_name", choice(LINKS)),
+    estimate=Record(
+        BackfitEstimate,
+        linear=GLM_ESTIMATE,
+        parts=Each(_PART),
+        sequential=Array("params"),
+        unexplained=NUMBER,
+    ),
+    centre=Array("columns", finite=True),
+    null_deviance=NUMBER,
+    log_likelihood=NUMBER,
+    notes=NOTES,
+    **VALIDATED,
+)
+
+
+def _check_backfit(state: BackfitState, sizes: Sizes) -> None:
+    estimate, asked = state.estimate, [(term.name, term.column) for term in state.method.terms]
+    require(estimate.linear.kept.sum() == sizes["rank"], "is not the rank", "estimate/linear/kept")
+    found = [(part.name, part.column) for part in estimate.parts]
+    require(asked and found == asked, "does not match the formula", "estimate/parts")
+    for part in estimate.parts:
+        check_interpolated(part.curve, "estimate/parts")
+
+
+SCHEMAS = {
+    "gam": Schema(GAMResults, GAMState, _GAM, _check),
+    "gam-backfitted": Schema(BackfitResults, BackfitState, _BACKFIT, _check_backfit),
+}

@@ -43,23 +43,24 @@ _ROBUST = Added(
         Record(RobustCovariance, cov_type=choice(COV_TYPES), root=Array("any any"), clusters=COUNT)
     )
 )
+GLM_ESTIMATE = Record(
+    GLMEstimate,
+    x_mean=Array("columns", finite=True),
+    kept=mask("params"),
+    coef=Array("params", finite=True),
+    root=Array("params rank"),
+    deviance=NUMBER,
+    pearson=NOT_NEGATIVE,
+    steps=COUNT,
+    converged=FLAG,
+    at_boundary=FLAG,
+    last_move=NUMBER,
+    before=Added(Maybe(Array("params", finite=True))),
+)
 _GLM = Record(
     family=("family_name", choice(FAMILY_NAMES)),
     link=("link_name", choice(LINKS)),
-    estimate=Record(
-        GLMEstimate,
-        x_mean=Array("columns", finite=True),
-        kept=mask("params"),
-        coef=Array("params", finite=True),
-        root=Array("params rank"),
-        deviance=NUMBER,
-        pearson=NOT_NEGATIVE,
-        steps=COUNT,
-        converged=FLAG,
-        at_boundary=FLAG,
-        last_move=NUMBER,
-        before=Added(Maybe(Array("params", finite=True))),
-    ),
+    estimate=GLM_ESTIMATE,
     null_deviance=NUMBER,
     log_likelihood=NUMBER,
     theta=Added(NUMBER, np.inf),

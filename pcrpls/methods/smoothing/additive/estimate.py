@@ -77,10 +77,8 @@ def estimate(fit: AdditiveFit) -> AdditiveEstimate:
         with np.errstate(all="ignore"):
             log_likelihood = family.log_likelihood(response, working.mu, np.float64(spread))
 
-    sp, root_w = fit.matrix.sp.copy(), np.sqrt(response.w)
+    sp = fit.matrix.sp.copy()
     sp[np.isnan(sp)] = np.exp(fit.best.log_sp)
-    level = np.average(response.y, weights=response.w)
-    residual, total = (np.var(root_w * (response.y - mean)) for mean in (working.mu, level))
     return AdditiveEstimate(
         fit.predictor,
         sp,
@@ -90,7 +88,7 @@ def estimate(fit: AdditiveFit) -> AdditiveEstimate:
         scale,
         working.deviance,
         pearson,
-        float(residual / (total or np.nan)),
+        response.unexplained(working.mu),
         log_likelihood,
         float(edf),
         float(ref_df.sum()),

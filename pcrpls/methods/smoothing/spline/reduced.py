@@ -76,9 +76,14 @@ class ReducedSmoother(Smoother):
             bspline.mass_root(self.knots), spectrum.rough @ amounts
         )
         curve = Curve.from_coef(self.knots, spectrum.modes @ amounts, bends / length / length)
-        root = spectrum.modes * np.sqrt(spectrum.variances(lams)).T
-        posterior = BasisPosterior(triangle(sliding_window_view(root, 4, axis=0)))
+        posterior = BasisPosterior(triangle(sliding_window_view(self.root(lam), 4, axis=0)))
         return PointSolution(curve, posterior, leverage, slack * (slack > _NO_SLACK), residual)
+
+    def root(self, lam: float) -> Floats:
+        """R such that R R' is the inverse of B'WB plus lam times the penalty."""
+        lams = np.array([lam])
+        ((_, spectrum),) = self._covering(lams)
+        return np.asarray(spectrum.modes * np.sqrt(spectrum.variances(lams)).T)
 
     def _covering(self, lams: Floats) -> Iterator[tuple[Bools, Spectrum]]:
         """The spectra that these lams need, each with the lams that it serves."""

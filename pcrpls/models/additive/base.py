@@ -1,0 +1,131 @@
+"""What an additive model offers, whether its smooth terms are mgcv's or Hastie's."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pcrpls.arrays import Floats
+from pcrpls.methods.regression.families import Response
+from pcrpls.models.regression import deviance_tables
+from pcrpls.models.regression.generalised import GeneralisedState
+from pcrpls.results.stats.inference import InferenceState, ratio
+
+
+@dataclass(frozen=True, eq=False)
+class AdditiveState(GeneralisedState, InferenceState):
+    """A predictor that is a constant plus a function for each term."""
+
+    @property
+    @abstractmethod
+    def edf(self) -> float:
+        """The effective degrees of freedom of the whole fit."""
+
+    @property
+    @abstractmethod
+    def score(self) -> float:
+        """The value of the criterion that judges the smoothness."""
+
+    @property
+    @abstractmethod
+    def unexplained(self) -> float:
+        """The variance of the residuals over that of the response."""
+
+    @property
+    @abstractmethod
+    def converged(self) -> bool: ...
+
+    @property
+    @abstractmethod
+    def exact(self) -> bool:
+        """Whether the residuals are only rounding errors."""
+
+    @property
+    @abstractmethod
+    def parametric_names(self) -> list[str]:
+        """The first of `param_names`: those that have tests of their own."""
+
+    @property
+    @abstractmethod
+    def smoothing_parameters(self) -> pd.Series: ...
+
+    @abstractmethod
+    def smooth_tests(self) -> pd.DataFrame:
+        """A row for each smooth term, starting with its `edf`."""
+
+    @abstractmethod
+    def term_tests(self) -> pd.DataFrame:
+        """The table of `anova` for this fit alone."""
+
+    @property
+    @abstractmethod
+    def term_labels(self) -> list[str]: ...
+
+    @abstractmethod
+    def term_effects(self, x: Floats, labels: Sequence[str]) -> tuple[Floats, Floats]:
+        """Each term's part (rows, terms) of the linear predictor, and its standard error."""
+
+    @property
+    @abstractmethod
+    def constant(self) -> float:
+        """What the terms leave of the linear predictor, but for an offset."""
+
+    @abstractmethod
+    def leverage(self) -> Floats: ...
+
+    @property
+    def df_resid(self) -> float:
+        return self.nobs - self.edf
+
+    @property
+    def df_for_anova(self) -> float:
+        return self.df_resid
+
+    @property
+    def dispersion(self) -> Floats:
+        return np.array([[self.scale]])
+
+    @property
+    def rsquared_adj(self) -> float:
+        return float(1 - self.unexplained * ratio(self.nobs - 1, self.df_resid))
+
+    def working(self) -> tuple[Floats, Floats]:
+        """The working weights and the working residuals of the rows kept."""
+        frame = self.frame
+        mu, slope = self.means(self.linear(frame.x, frame.offset))
+        r = Response.of(frame.y, frame.weights)
+        weights = np.where(r.w > 0, r.w * ratio(slope**2, self.family.variance(mu)), 0)
+        return weights, np.where(r.w > 0, ratio(r.y - mu, slope), np.nan)
+
+    def anova(self, others: Sequence[AdditiveState]) -> pd.DataFrame:
+        if not others:
+            return self.term_tests()
+        fits = [self, *others]
+        deviance_tables.check_comparable(fits, _may_contain)
+        return deviance_tables.nested_deviances(fits, [fit.df_for_anova for fit in fits])
+
+    def glance_values(self) -> dict[str, Any]:
+        return {
+            "df": self.edf,
+            "logLik": self.log_likelihood,
+            "AIC": self.criterion(2),
+            "BIC": self.criterion(float(np.log(self.nobs))),
+            "deviance": self.deviance,
+            "df.residual": self.df_resid,
+            "adj.r.squared": self.rsquared_adj,
+        }
+
+    def augment_columns(self, newdata: Any) -> dict[str, Any]:
+        columns = super().augment_columns(newdata)
+        return columns | {".hat": self.leverage()} if newdata is None else columns
+
+
+def _may_contain(first: AdditiveState, second: AdditiveState) -> bool:
+    """Penalised fits are nested only roughly, so only their variables are compared."""
+    a, b = (set(fit.design.predictor_names) for fit in (first, second))
+    return a <= b or b <= a
