@@ -4,6 +4,7 @@ import numpy as np
 
 from pcrpls.arrays import EPS, Bools, Floats
 from pcrpls.linalg.batch.products import ROW_CONDITION_LIMIT, Products
+from pcrpls.progress import with_progress
 
 # An axis has converged when its error, the residual over the gap to the next, is below this.
 _TOLERANCE = 1e-12
@@ -89,10 +90,13 @@ def leading_axes(products: Products, count: int) -> tuple[Floats, Bools]:
     basis = _Bidiagonal(products, most + _probing_steps(most))
     mixes, least, sure = np.zeros((fits, count, most)), np.zeros(fits), np.zeros(fits, bool)
     pending, due = np.flatnonzero(products.floor < np.inf).tolist(), min(most, 2 * count + 4)
-    while pending and basis.count < most:
-        while basis.count < due:
-            basis.step()
-        m, due = due, min(most, due + 2 + due // 8)
+    for m in with_progress(range(1, most + 1), "Finding components", most):
+        if not pending:
+            break
+        basis.step()
+        if m < due:
+            continue
+        due = min(most, m + 2 + m // 8)
         # The fits converge at about the same step, so one that has not spares testing the rest.
         for k in pending.copy():
             u, d, vt = np.linalg.svd(basis.matrix(k))
