@@ -46,7 +46,7 @@ def squared_errors(y: np.ndarray, predictions: np.ndarray) -> np.ndarray:
 def ikpls_algorithms(rows: int, columns: int) -> list[int]:
     """Those that could be the quicker. 1 reads all rows for each component, and 2 forms X'X.
 
-    At 20,000 columns that X'X is 3.2 GB, and validation has run out of memory on it.
+    At 20,000 columns that X'X is 3.2 GB, for each fold.
     """
     return [1] * (rows < 100 * columns) + [2] * (columns <= min(2 * rows, 2000))
 

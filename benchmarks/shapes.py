@@ -101,7 +101,7 @@ def draw(found: Mapping[Shape, Sequence[Ratio]], path: Path) -> None:
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 
-    colours = {"faster": "#0072b2", "slower, within the target": "#999", "target missed": "#d55e00"}
+    colours = {"faster": "#0072b2", "slower, within the target": "#777", "target missed": "#d55e00"}
     figure = Figure((13, 1.4 + 0.3 * len(found)), layout="constrained")
     panels = figure.subplots(1, len(WORKS), sharey=True)
     for ax, work, results in zip(panels, WORKS, zip(*found.values(), strict=True), strict=True):
@@ -110,6 +110,7 @@ def draw(found: Mapping[Shape, Sequence[Ratio]], path: Path) -> None:
             target = (result.at_most or 0) + result.plus / result.theirs
             colour = list(colours.values())[int(ratio > 1) if result.met else 2]
             ax.barh(row, ratio - 1, 0.6, left=1, color=colour)
+            ax.plot(ratio, row, "o", color=colour, markersize=5)
             ax.plot(target, row, "k|", markersize=12)
             ax.text(
                 1.02,
