@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -11,18 +14,20 @@ import pandas as pd
 
 from pcrpls.comparison.checks import differences
 from pcrpls.data.table import as_table
-from pcrpls.errors import PcrplsError, warn
+from pcrpls.errors import PcrplsError, flag, warn
 from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.results.base import Results, state_of
 from pcrpls.results.page import MOST_COEFFICIENTS
 from pcrpls.results.state import State
 from pcrpls.results.stats.performance import side_by_side
 from pcrpls.tables.summary import Summary
-from pcrpls.tables.table import Cell, Table
+from pcrpls.tables.table import Bracketed, Cell, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_STATISTICS = {"nobs": "n", "r.squared": "R-squared", "AIC": "AIC"}
+_BEFORE_TERM = "\0"
 _CV_ROWS = ["CV error", "CV std error"]
 _TEST_ROWS = ["Test error", "Std error"]
 
@@ -39,11 +44,24 @@ class Comparison:
     (2, ['LS', 'PCR'])
     """
 
-    def __init__(self, fits: Mapping[str, Results[Any]], test: Any = None) -> None:
+    def __init__(
+        self, fits: Mapping[str, Results[Any]], test: Any = None, se: bool = False
+    ) -> None:
         self._fits = dict(fits)
         self._states = states = {name: state_of(fit) for name, fit in fits.items()}
         self._notes, each = differences(states), states.values()
-        self._coefficients = self._join([_labelled(s, s.estimates, s.param_names) for s in each])
+        keys = _coefficient_keys(list(each))
+        self._coefficients = self._join(
+            [_labelled(s, s.estimates, k) for s, k in zip(each, keys, strict=True)]
+        )
+        self._se, self._statistics = None, self._coefficients.iloc[:0]
+        if se:
+            columns = [state.tidy_columns().get("std.error", ()) for state in each]
+            errors = [_labelled(*parts) for parts in zip(each, columns, keys, strict=True)]
+            self._se = self._join(errors).reindex(self._coefficients.index)
+            self._statistics = self._join(
+                [_statistics(state) for state in each], [*_STATISTICS.values()]
+            )
         tunings = [state.tuning for state in each]
         parameters = sorted((p for tuning in tunings for p in tuning), key=lambda p: p.order)
         self._counts = {p.name for p in parameters if p.whole}
@@ -78,10 +96,15 @@ class Comparison:
         """A column for each fit: its coefficients, tuning values and mean squared errors.
 
         NaN marks what a fit does not have. With several responses, the columns have the response
-        as a second level.
+        as a second level. With ``se=True``, a row such as "SE x" follows each coefficient's.
         """
         tuning = self._tuning.rename(index="Chosen {}".format)
-        return pd.concat([self._coefficients, tuning, self._errors])
+        estimates = self._coefficients.rename(index=_name_in)
+        if self._se is not None:
+            errors = self._se.rename(index=lambda key: f"SE {_name_in(key)}")
+            in_turn = np.arange(2 * len(errors)).reshape(2, -1).T.ravel()
+            estimates = pd.concat([estimates, errors]).iloc[in_turn]
+        return pd.concat([estimates, self._statistics, tuning, self._errors])
 
     @property
     def performance(self) -> pd.DataFrame:
@@ -118,7 +141,8 @@ class Comparison:
                 "all."
             )
         tables = [
-            _table("Coefficients", shown),
+            self._coefficient_table(shown),
+            _fit_table(self._statistics),
             _table("Tuning", self._tuning, self._counts),
             _table("Mean squared error", self._errors),
         ]
@@ -156,8 +180,55 @@ class Comparison:
 
         return together(self._states, x, measure, bars, response).draw(ax)
 
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        notes: str | Sequence[str] | None = None,
+    ) -> None:
+        """Write one self-contained HTML page: the calls, the tables and the validation curves.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. One that exists is replaced.
+        title : str, optional
+            The page's heading.
+        notes : str or list of str, optional
+            Paragraphs to set under it.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> from pcrpls import compare, datasets, ols
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     page = pathlib.Path(folder, "fits.html")
+        ...     compare({"LS": ols("y ~ x1", datasets.load("cement"))}, se=True).report(page)
+        ...     "Coefficients" in page.read_text("utf-8")
+        True
+        """
+        from pcrpls.comparison.views import write_report
+
+        write_report(self._states, self.summary(), path, title, notes)
+
+    def _coefficient_table(self, shown: pd.DataFrame) -> Table:
+        table = _table("Coefficients", shown.rename(index=_name_in))
+        if self._se is None:
+            return table
+        errors = _table("", self._se.iloc[: len(shown)]).rows
+        below = [
+            ["", *(Bracketed(v) if isinstance(v, float) else None for v in row[1:])]
+            for row in errors
+        ]
+        return replace(
+            table, rows=[row for pair in zip(table.rows, below, strict=True) for row in pair]
+        )
+
     def _explanations(self) -> list[str]:
         notes = []
+        if self._se is not None:
+            notes.append("Standard errors are in brackets, for the methods whose own are valid.")
         if self._test_rows:
             notes.append(
                 f"Test error is the mean of {self._test_rows} squared errors. Its standard error "
@@ -199,6 +270,45 @@ class Comparison:
         return results
 
 
+def _coefficient_keys(states: Sequence[State]) -> list[list[str]]:
+    """The coefficients' names. One that some fit has twice is followed by its term."""
+    twice = {
+        name for state in states for name, count in Counter(state.param_names).items() if count > 1
+    }
+    keys = []
+    for state in states:
+        names, slices = list(state.param_names), state.design.term_slices if twice else {}
+        first = len(names) - state.design.width
+        for term, own in slices.items() if len(state.estimates) else ():
+            for j in range(first + own.start, first + own.stop):
+                names[j] += f"{_BEFORE_TERM}{term}" * (names[j] in twice)
+        # One term can repeat a name too, as a block may.
+        counts = (
+            pd.Series(names, dtype=object).groupby(names).cumcount() if twice else [0] * len(names)
+        )
+        keys.append(
+            [name + _BEFORE_TERM * count for name, count in zip(names, counts, strict=True)]
+        )
+    return keys
+
+
+def _name_in(key: str) -> str:
+    return key.partition(_BEFORE_TERM)[0]
+
+
+def _fit_table(statistics: pd.DataFrame) -> Table:
+    table = _table("Fit", statistics)
+    rows = [[name, *(int(v) if name == "n" and v else v for v in row)] for name, *row in table.rows]
+    return replace(table, rows=rows)
+
+
+def _statistics(state: State) -> pd.DataFrame:
+    known = {"nobs": state.nobs} | state.glance_values()
+    names = [name for name in _STATISTICS if name in known]
+    values = [np.broadcast_to(known[name], max(len(state.responses), 1)) for name in names]
+    return _labelled(state, values, [_STATISTICS[name] for name in names])
+
+
 def _labelled(state: State, values: Any, names: Sequence[str]) -> pd.DataFrame:
     """Label (rows, responses), or one value a row that holds for every response."""
     rows, responses = list(names[: len(values)]), state.responses
@@ -222,7 +332,7 @@ def _table(title: str, frame: pd.DataFrame, counts: Collection[str] | None = Non
     return Table(title, ["", *header], rows)
 
 
-def compare(fits: Mapping[str, Results[Any]], test: Any = None) -> Comparison:
+def compare(fits: Mapping[str, Results[Any]], test: Any = None, *, se: bool = False) -> Comparison:
     """Set fits side by side: coefficients, tuning values, CV error and test error.
 
     It warns if the fits' responses, rows, weights or folds differ.
@@ -233,6 +343,8 @@ def compare(fits: Mapping[str, Results[Any]], test: Any = None) -> Comparison:
         Fits of any kind, by name. Each is taken at the point where it stands.
     test : DataFrame or dict, optional
         Rows with the response and the predictors, for the mean squared error of prediction.
+    se : bool
+        Make the table for a paper: standard errors under the estimates, then n, R-squared and AIC.
 
     Returns
     -------
@@ -266,4 +378,4 @@ def compare(fits: Mapping[str, Results[Any]], test: Any = None) -> Comparison:
     named = {str(name): fit for name, fit in fits.items()}
     if len(named) < len(fits):
         raise PcrplsError("two of the fits have names that print alike. Rename one.")
-    return Comparison(named, test)
+    return Comparison(named, test, flag("se", se))

@@ -1,12 +1,14 @@
-"""The validation curves of several fits on one pair of axes."""
+"""The validation curves of several fits on one pair of axes, and the report that shows them."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from pcrpls.errors import PcrplsError, quoted, warn
+from pcrpls.plots import html
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.marks import Guide, Ring
 from pcrpls.results.linear_state import LinearState
@@ -14,6 +16,7 @@ from pcrpls.results.state import State
 from pcrpls.results.views.options import switch
 from pcrpls.results.views.path_axes import PathAxis, axis_of, path_axis
 from pcrpls.results.views.validation import ErrorCurve, error_axis, measure_of, one_or_all
+from pcrpls.tables.summary import Summary
 
 
 def together(
@@ -75,3 +78,21 @@ def _shared_axis(laid: list[PathAxis]) -> Axis:
     if not parameters:
         return Axis("No tuning parameter", ticks={0.5: ""})
     return Axis(f"Complexity: {', '.join(p.counts for p in parameters)}", "count")
+
+
+def write_report(
+    fits: Mapping[str, State],
+    summary: Summary,
+    path: str | os.PathLike[str],
+    title: str | None,
+    notes: str | Sequence[str] | None,
+) -> None:
+    parts = [
+        f"<p>{html.text(note)}</p>" for note in ([notes] if isinstance(notes, str) else notes or [])
+    ]
+    calls = "\n".join(html.text(f"{name}: {state.source.call}") for name, state in fits.items())
+    parts += [f"<h2>Calls</h2>\n<pre>{calls}</pre>", f"<h2>Summary</h2>\n{summary.as_html()}"]
+    if validated := {name: state for name, state in fits.items() if state.validation is not None}:
+        chart = together(validated, None, "rmsep", False, None)
+        parts += ["<h2>Plots</h2>", html.image(chart.figure(), chart.title)]
+    html.write(path, html.page(title or summary.title, parts))

@@ -5,6 +5,11 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import TypeAlias
 
+
+class Bracketed(float):
+    """A number that prints in brackets, as a standard error does under its estimate."""
+
+
 Cell: TypeAlias = str | int | float | Decimal | None
 
 
