@@ -22,9 +22,9 @@ from pcrpls.resampling.segments import Scheme, Segments
 VALIDATION_PARAMETERS = """\
 validation : {"CV", "LOO"}, optional
     Cross-validate by segments, or by leaving out one row at a time.
-segments : int, list of lists or str, optional
+segments : int, list of lists, str or splitter, optional
     How many segments (10 by default), their positions among the rows kept, or the name of a
-    column of fold labels.
+    column of fold labels. A splitter of scikit-learn, or its (train, test) pairs, will do too.
 segment_type : {"random", "consecutive", "interleaved"}, optional
     How rows are dealt into a number of segments.
 stratify : str, optional
@@ -43,6 +43,8 @@ FIT_PARAMETERS = f"""\
 center : bool, optional
     False centres neither X nor y, and fits no intercept.
 {VALIDATION_PARAMETERS}"""
+
+_LEAST_OTHER_WEIGHT, _GREATEST_UNUSED = 1e-14, 1e70
 
 Shuffle = Callable[[int, int, RRandom], Segments]
 
@@ -92,7 +94,7 @@ class ValidationPlan:
             raise PcrplsError("stratify must be the name of a column. Put the labels in one.")
         if not isinstance(self.replicates, str | None):
             whole_number("replicates, unless it names a column,", self.replicates, least=1)
-        if isinstance(self.segments, Iterable) and (self.stratify or self.replicates):
+        if self.are_given and (self.stratify or self.replicates):
             raise PcrplsError(
                 "stratify and replicates shape a number of segments, but these segments are "
                 "already given. Give segments as a count, or leave those keywords out."
@@ -124,6 +126,11 @@ class ValidationPlan:
         return cls(kind == "LOO", segments, order, seed, shuffle, stratify, replicates)
 
     @property
+    def are_given(self) -> bool:
+        """Whether the segments are listed, named or left to a splitter, rather than counted."""
+        return isinstance(self.segments, Iterable) or split.is_splitter(self.segments)
+
+    @property
     def columns(self) -> list[str]:
         """The table's columns that the plan reads, and that the dot must leave out."""
         names = self.segments, self.stratify, self.replicates
@@ -139,6 +146,7 @@ class ValidationPlan:
         counted = np.ones(n) if frame.weights is None else np.sign(frame.weights)
         if counted.sum() < 2:
             raise PcrplsError("validation needs at least 2 rows.")
+        _check_weighted_rows(frame)
         if self.leave_one_out and self.replicates is None:
             return split.single_rows(n), Scheme("leave-one-out", n)
         segments, scheme = self._k_fold(frame, n)
@@ -148,9 +156,10 @@ class ValidationPlan:
 
     def _k_fold(self, frame: ModelFrame, n: int) -> tuple[Segments, Scheme]:
         if isinstance(self.segments, str):
-            return split.by_label(label_codes(frame, self.segments)), Scheme(
-                "column", column=self.segments
-            )
+            by_column = split.by_label(label_codes(frame, self.segments))
+            return by_column, Scheme("column", column=self.segments)
+        if split.is_splitter(self.segments):
+            return split.given_by(self.segments, frame.x, frame.y), Scheme("given")
         if isinstance(self.segments, Iterable):
             return split.given(self.segments, n), Scheme("given")
         strata = None if self.stratify is None else label_codes(frame, self.stratify)
@@ -158,9 +167,11 @@ class ValidationPlan:
             return self._dealt(n, strata)
         sets = self._replicate_sets(frame)
         if self.leave_one_out:
-            return sets, Scheme("replicates")
+            return replace(sets, sets=sets.labels), Scheme("replicates")
         chosen, how = self._dealt(len(sets), None if strata is None else self._shared(sets, strata))
-        return split.of_groups(sets, chosen), replace(how, replicates=True)
+        return replace(split.of_groups(sets, chosen), sets=sets.labels), replace(
+            how, replicates=True
+        )
 
     def _dealt(self, n: int, strata: Ints | None) -> tuple[Segments, Scheme]:
         """Divide n rows, or n sets of replicates."""
@@ -195,6 +206,26 @@ class ValidationPlan:
                 "Stratify by something that they share."
             )
         return first
+
+
+def _check_weighted_rows(frame: ModelFrame) -> None:
+    """Refuse what a single fit bears, but the folds' sums of squares cannot hold."""
+    if (w := frame.weights) is None:
+        return
+    heaviest, unused = int(w.argmax()), np.flatnonzero(w == 0)
+    if np.delete(w, heaviest).sum() < _LEAST_OTHER_WEIGHT * w[heaviest]:
+        raise PcrplsError(
+            f"row {frame.index[heaviest]} has the weight {w[heaviest]:g}, beside which the others "
+            "are lost in rounding, so the fit cannot be validated. Give it a smaller weight."
+        )
+    values = np.hstack([frame.x[unused], frame.y[unused]])
+    for row, column in np.argwhere(np.abs(values) > _GREATEST_UNUSED)[:1]:
+        name = [*frame.design.columns, *frame.design.responses][column]
+        raise PcrplsError(
+            f"{name!r} is {values[row, column]:g} in row {frame.index[unused[row]]}, which is too "
+            "large to square. Its weight is 0, but validation predicts it. Leave it out with "
+            "subset."
+        )
 
 
 _IN_ORDER = {

@@ -86,7 +86,7 @@ def divided(
 
 
 def check_plan(plan: ValidationPlan) -> None:
-    listed = not isinstance(plan.segments, str) and np.iterable(plan.segments)
+    listed = plan.are_given and not isinstance(plan.segments, str)
     if plan.leave_one_out or listed or plan.stratify or plan.replicates:
         what = "leave-one-out" if plan.leave_one_out else "this way of making segments"
         raise PcrplsError(

@@ -88,7 +88,7 @@ class PartitionedFolds:
             (sums, squares, overall),
             self.weights,
             self._mean_errors,
-            solver.mean_only,
+            solver.mean_only & problem.scaling.center,
             training_rss,
             problem.nobs,
         )

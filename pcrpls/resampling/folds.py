@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pcrpls.arrays import Floats, Ints
+from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.reduction import Gram, Triangular, is_large
 from pcrpls.linalg.sample import Sample, Scaling
@@ -76,7 +76,11 @@ class Folds:
             variance=w @ about_mean**2 / w.sum(),
         )
         errors = self._errors(solver)
-        held = tally(errors, totals(w), mean, solver.mean_only, training_rss, self.sample.nobs)
+        held = tally(
+            errors, totals(w), mean, self._mean_only(solver), training_rss, self.sample.nobs
+        )
+        if (sets := self.segments.replicates) is not None:
+            held = replace(held, units=int(np.count_nonzero(sets.totals(w))))
         if len(self.segments) < len(w) < solver.least_fold * len(self.segments):
             squares = w[:, None, None] * self.residuals(solver) ** 2
             return replace(held, fold_ss=squares, fold_weight=w)
@@ -85,7 +89,7 @@ class Folds:
     def residuals(self, solver: Solver) -> Floats:
         """Each row's error (rows, points, responses) under the fit that did not see it."""
         residuals = self._residuals(solver)
-        residuals[:, solver.mean_only] = self._mean_errors[1][:, None]
+        residuals[:, self._mean_only(solver)] = self._mean_errors[1][:, None]
         return residuals
 
     def coefficients(self, solver: Solver, position: int) -> Floats:
@@ -105,6 +109,10 @@ class Folds:
         for k, fit in fits:
             coef[k] = fit.path.coef[position]
         return coef
+
+    def _mean_only(self, solver: Solver) -> Bools:
+        """Without centring, a fit with no component predicts 0 and not the mean."""
+        return solver.mean_only & self.scaling.center
 
     def _residuals(self, solver: Solver) -> Floats:
         if found := self._found_together(solver, Together.residuals):

@@ -1,11 +1,13 @@
 """Rules that choose a point of a path from its validation errors."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pcrpls.arrays import Bools, Floats
+from pcrpls.errors import PcrplsError
 from pcrpls.resampling.validation import FoldLoss, Validation
 
 # Errors this close differ by rounding alone, and the simpler fit should win.
@@ -19,7 +21,9 @@ def simplest(acceptable: Bools, errors: Floats, complexity: Floats) -> int:
 
 
 def least(errors: Floats, complexity: Floats) -> int:
-    best = errors.min()
+    if np.isnan(errors).all():
+        raise PcrplsError("no point has a validation error, as when weights or values are extreme.")
+    best = np.nanmin(errors)
     margin = _TIE * abs(best) if np.isfinite(best) else 0
     return simplest(errors <= best + margin, errors, complexity)
 
@@ -27,23 +31,29 @@ def least(errors: Floats, complexity: Floats) -> int:
 def minimum(validation: FoldLoss, complexity: Floats) -> int:
     """The least validation error."""
     # The loss is 1 at the mean, so that exact fits tie at a tiny share of it.
-    return least(np.maximum(validation.loss, _TIE**2), complexity)
+    return least(np.maximum(validation.on_folds.loss, _TIE**2), complexity)
+
+
+def minimum_in_r(validation: Validation, complexity: Floats) -> int:
+    """The least of the errors that R's pls reports, from which its selectNcomp starts."""
+    return minimum(replace(validation, own_ss=None), complexity)
 
 
 def one_se(validation: FoldLoss, complexity: Floats) -> int:
     """The simplest fit within one standard error of the best, as in ESL and glmnet."""
-    loss, best = validation.loss, minimum(validation, complexity)
+    loss, best = validation.on_folds.loss, minimum(validation, complexity)
     return simplest(loss <= loss[best] + validation.loss_se[best], loss, complexity)
 
 
 def one_sigma(validation: Validation, complexity: Floats) -> int:
     """The simplest fit whose RMSEP, less its own standard error, is below the best.
 
-    As in R's selectNcomp, that standard error is the residuals' sd over the root of n.
+    As in R's selectNcomp, that standard error is the residuals' sd over the root of n. A set of
+    replicates counts once in that n.
     """
-    rmsep, best = np.sqrt(validation.loss), minimum(validation, complexity)
+    rmsep, best = np.sqrt(validation.loss), minimum_in_r(validation, complexity)
     variance = validation.pooled(np.maximum(validation.msep - validation.bias**2, 0))
-    sigma = np.sqrt(variance / (validation.nobs - 1))
+    sigma = np.sqrt(variance / ((validation.units or validation.nobs) - 1))
     return simplest(rmsep - sigma <= rmsep[best], rmsep, complexity)
 
 

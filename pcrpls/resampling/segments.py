@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +15,14 @@ from pcrpls.resampling.rrandom import RRandom
 
 @dataclass(frozen=True, eq=False)
 class Segments:
-    """A partition of the rows: segment k is `rows[bounds[k]:bounds[k + 1]]`."""
+    """A partition of the rows: segment k is `rows[bounds[k]:bounds[k + 1]]`.
+
+    If the rows are replicates, `sets` has the number of each row's set.
+    """
 
     rows: Ints
     bounds: Ints
+    sets: Ints | None = None
 
     @classmethod
     def of(cls, parts: Sequence[Ints]) -> Segments:
@@ -51,6 +56,10 @@ class Segments:
         labels = np.empty(len(self.rows), int)
         labels[self.rows] = np.repeat(np.arange(len(self)), self.sizes)
         return labels
+
+    @property
+    def replicates(self) -> Segments | None:
+        return None if self.sets is None else by_label(self.sets)
 
     def totals(self, values: Floats) -> Floats:
         """Sum values (rows, ...) within each segment."""
@@ -159,9 +168,38 @@ def by_label(codes: Ints) -> Segments:
     return Segments(np.argsort(codes, kind="stable"), np.concatenate([[0], sizes.cumsum()]))
 
 
+def is_splitter(segments: object) -> bool:
+    """Whether this is one of scikit-learn's, such as KFold."""
+    return hasattr(segments, "get_n_splits") and hasattr(segments, "split")
+
+
+def given_by(splitter: Any, x: Floats, y: Floats) -> Segments:
+    try:
+        pairs = list(splitter.split(x, y[:, 0] if y.shape[1] else None))
+    except (TypeError, ValueError) as error:
+        raise PcrplsError(
+            f"{type(splitter).__name__} cannot split these rows: {str(error).strip()} If it needs "
+            "groups or classes, give segments=list(splitter.split(data, classes, groups))."
+        ) from error
+    return given(pairs, len(x))
+
+
+def _test_rows(part: Any, k: int, n: int) -> Any:
+    """A segment may be a (train, test) pair, if it trains on all the other rows."""
+    if not (isinstance(part, tuple | list) and len(part) == 2 and all(map(np.iterable, part))):
+        return list(part) if isinstance(part, set) else part
+    train, test = (np.flatnonzero(v) if v.dtype == bool else v for v in map(np.asarray, part))
+    if not np.array_equal(np.sort(np.append(train, test)), np.arange(n)):
+        raise PcrplsError(
+            f"in segments[{k}], the training and test rows must together hold each of the {n} rows "
+            "kept once: every fold is fitted to all the rows that it does not leave out."
+        )
+    return test
+
+
 def given(lists: Iterable[object], n: int) -> Segments:
     """The user's own segments, checked to hold each of the `n` rows once."""
-    parts = [np.asarray(list(part) if isinstance(part, set) else part) for part in lists]
+    parts = [np.asarray(_test_rows(part, k, n)) for k, part in enumerate(lists)]
     for k, part in enumerate(parts):
         if part.ndim != 1 or not part.size or part.dtype.kind not in "iuf" or (part % 1).any():
             raise PcrplsError(
@@ -178,6 +216,7 @@ def given(lists: Iterable[object], n: int) -> Segments:
     if (uses != 1).any():
         row = int(np.flatnonzero(uses != 1)[0])
         raise PcrplsError(
-            f"segments must hold each row once, but position {row} is there {uses[row]} times."
+            f"segments must hold each row once, but position {row} is there {uses[row]} times. "
+            "The test sets of a splitter must divide the rows, as those of KFold do."
         )
     return segments

@@ -32,7 +32,18 @@ def tally(
     sums, squares, overall = errors
     bias = sums.sum(axis=0) / fold_weight.sum()
     optimism = np.average(overall, axis=0, weights=fold_weight) - training_rss / nobs
+    own_ss = squares[:, mean_only.argmax()].copy() if mean_only.any() else None
     squares[:, mean_only] = mean.fold_ss[:, None]
     bias[mean_only], optimism[mean_only] = mean.bias, 0
     null_msep = mean.fold_ss.sum(axis=0) / fold_weight.sum()
-    return Validation(squares, fold_weight, bias, optimism, null_msep, mean.variance, nobs)
+    return Validation(
+        squares,
+        fold_weight,
+        bias,
+        optimism,
+        null_msep,
+        mean.variance,
+        nobs,
+        mean_only=mean_only,
+        own_ss=own_ss,
+    )

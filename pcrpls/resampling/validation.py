@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from pcrpls.arrays import Floats, divide_or_zero
+from pcrpls.arrays import Bools, Floats, divide_or_zero
 from pcrpls.linalg.sample import Sample
 from pcrpls.resampling.segments import Segments
 
@@ -65,6 +66,11 @@ class FoldLoss:
     def loss_se(self) -> Floats:
         return self._standard_error(self.pooled(self.fold_ss))
 
+    @property
+    def on_folds(self) -> Self:
+        """The losses with every point judged on the same folds."""
+        return self
+
     def pooled(self, losses: Floats) -> Floats:
         """Average over the responses, which are the last axis."""
         return np.asarray(losses.mean(axis=-1))
@@ -92,6 +98,10 @@ class Validation(FoldLoss):
     `bias` is the mean error. `optimism` is how much worse the folds' fits do on all rows than the
     full fit does, which adjCV takes off. `null_msep` is the leave-one-out error of the mean, and
     `y_variance` the mean square about it.
+
+    As in R's pls, the points that are `mean_only` report that error in `fold_ss`, whatever the
+    folds were. `own_ss` (folds, responses) then holds the folds' own. If the rows are
+    replicates, `units` is the number of their sets.
     """
 
     bias: Floats
@@ -99,10 +109,20 @@ class Validation(FoldLoss):
     null_msep: Floats
     y_variance: Floats
     nobs: int
+    mean_only: Bools | None = field(default=None, kw_only=True)
+    own_ss: Floats | None = field(default=None, kw_only=True)
+    units: int | None = field(default=None, kw_only=True)
 
     @property
     def msep(self) -> Floats:
         return self.mean
+
+    @cached_property
+    def on_folds(self) -> Self:
+        if self.own_ss is None or self.mean_only is None:
+            return self
+        squares = np.where(self.mean_only[:, None], self.own_ss[:, None], self.fold_ss)
+        return replace(self, fold_ss=squares, own_ss=None)
 
     @property
     def adjusted_msep(self) -> Floats:
@@ -119,8 +139,8 @@ class Validation(FoldLoss):
         return pooled
 
     def without_folds(self) -> PooledValidation:
-        parts = {field.name: getattr(self, field.name) for field in fields(Validation)}
-        for name in "fold_ss", "fold_weight":
+        parts = {own.name: getattr(self, own.name) for own in fields(Validation)}
+        for name in "fold_ss", "fold_weight", *["own_ss"] * (self.own_ss is not None):
             parts[name] = parts[name].sum(axis=0, keepdims=True)
         return PooledValidation(**parts, known_se=self.se, known_loss_se=self.loss_se)
 

@@ -388,10 +388,12 @@ class LinearState(State):
         """The simplest fit whose errors are not significantly larger than those of the best."""
         validation = self.validated("select('randomization')")
         nperm, alpha = whole_number("nperm", nperm, least=1), significance_level(alpha)
-        best = rules.minimum(validation, self.solver.complexity)
+        best = rules.minimum_in_r(validation, self.solver.complexity)
         complexity, weights = self.complexity_near_best(), self.folds().sample.weights
         rivals = np.argsort(complexity, kind="stable")[: (complexity < complexity[best]).sum()]
         squares = validation.pooled(self.held_out_residuals**2)
         excess = weights[:, None] * (squares[:, rivals] - squares[:, [best]])
+        if self.segments is not None and (sets := self.segments.replicates) is not None:
+            excess, weights = sets.totals(excess), sets.totals(weights)
         as_good = rivals[p_values(excess[weights > 0], nperm, stream(seed)) > alpha]
         return int(as_good[0]) if len(as_good) else best

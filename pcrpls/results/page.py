@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -278,7 +279,25 @@ class LinearPage(PathPage[Linear]):
         return [*range(first), *(largest + first).tolist()]
 
     def notes(self) -> list[str]:
-        return [*self.state.notes, *self.spread_notes(), *self.omission_notes()]
+        return [*self.state.notes, *self.null_notes(), *self.spread_notes(), *self.omission_notes()]
+
+    def null_notes(self) -> list[str]:
+        """Say when R's error for no component would have led to another choice."""
+        shown, order = self.state.validation, self.state.solver.complexity
+        if shown is None or shown.mean_only is None or shown.own_ss is None:
+            return []
+        if all(
+            rule(shown, order) == rule(replace(shown, own_ss=None), order)
+            for rule in (rules.minimum, rules.one_se)
+        ):
+            return []
+        own = ", ".join(
+            f"{v:.4g}" for v in shown.on_folds.msep[shown.mean_only][0, :MOST_RESPONSES] ** 0.5
+        )
+        return [
+            "As in R, the CV with no component is the leave-one-out error of the mean. On these "
+            f'folds the mean has an RMSEP of {own}, and "min" and "one-se" choose by that.'
+        ]
 
     def spread_notes(self) -> list[str]:
         sd, names = self.state.x_sd, self.design.columns

@@ -337,9 +337,11 @@ class State:
 
     def validation_rule(self, name: str) -> Rule:
         rule, reason = rules.RULES[name]
-        return lambda: rule(
-            self.validated(f"select({name!r})"), self.complexity_near_best()
-        ), reason
+
+        def choose() -> int:
+            return rule(self.validated(f"select({name!r})"), self.complexity_near_best())
+
+        return choose, reason
 
     def complexity_near_best(self) -> Floats:
         """Each point's complexity, but infinite where another parameter differs from the best's.

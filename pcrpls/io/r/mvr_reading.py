@@ -96,7 +96,9 @@ def read_mvr(value: RList) -> ComponentResults[Any]:
         cv = mvr.within("validation")
         segments, scheme = segments_of(cv, len(y))
         held_out = cv.numbers("pred", len(y), q, -1)[:, :, :ncomp].transpose(0, 2, 1)
-        validation = validation_of(cv, segments, y, held_out, weights, residuals)
+        validation = validation_of(
+            cv, segments, y, held_out, weights, residuals, state.scaling.center
+        )
         state = replace(state, validation=validation, scheme=scheme)
     state = with_refitting(state, mvr, segments, held_out)
     if state.problem is None:

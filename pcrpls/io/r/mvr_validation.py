@@ -23,12 +23,23 @@ def segments_of(cv: Fields, count: int) -> tuple[Segments, Scheme]:
 
 
 def validation_of(
-    cv: Fields, segments: Segments, y: Floats, held_out: Floats, w: Floats, residuals: Floats
+    cv: Fields,
+    segments: Segments,
+    y: Floats,
+    held_out: Floats,
+    w: Floats,
+    residuals: Floats,
+    center: bool,
 ) -> Validation:
     """`held_out` are R's predictions (rows, ncomp, responses), and `w` has mean 1."""
     about_mean = y - np.average(y, axis=0, weights=w)
     without_row = about_mean * (w.sum() / (w.sum() - w))[:, None]
-    errors = np.concatenate([without_row[:, None], y[:, None] - held_out], axis=1)
+    sums, sizes = segments.totals(w[:, None] * about_mean), segments.totals(w)
+    without_fold = about_mean + (sums / (w.sum() - sizes)[:, None])[segments.labels]
+    # R reports the error of the mean for no component, even if the fit then predicts 0.
+    errors = np.concatenate(
+        [(without_row if center else y)[:, None], y[:, None] - held_out], axis=1
+    )
     # R gives no prediction for a row with missing cells, and adds nothing for it.
     errors[np.isnan(errors)] = 0
     fold_ss = segments.totals(w[:, None, None] * errors**2)
@@ -40,9 +51,11 @@ def validation_of(
         segments.totals(w),
         np.average(errors, axis=0, weights=w),
         optimism,
-        fold_ss[:, 0].sum(axis=0) / w.sum(),
+        w @ without_row**2 / w.sum(),
         w @ about_mean**2 / w.sum(),
         int(np.count_nonzero(w)),
+        mean_only=(np.arange(errors.shape[1]) == 0) & center,
+        own_ss=segments.totals(w[:, None] * without_fold**2) if center else None,
     )
 
 

@@ -82,7 +82,7 @@ def _direct(state: LinearState) -> Noise | None:
     if state.validation is not None and point.position is not None:
         if (can_refit and not plenty) or (mean := state.mean_leverage) is None:
             return None
-        msep = np.maximum(state.validation.msep[point.position], _least_credible(state))
+        msep = np.maximum(state.validation.on_folds.msep[point.position], _least_credible(state))
         return Noise(msep / (1 + mean), free)
     if not state.has_problem or (state.validation is not None and can_refit):
         return None
@@ -126,7 +126,7 @@ def _least_credible(state: LinearState) -> Floats:
 
     A point that seems to do better than this owes it to chance, and was likely chosen for it.
     """
-    validation = state.validation
+    validation = state.validation and state.validation.on_folds
     if validation is None or min(validation.fold_ss.shape[:2]) < 2:
         return np.zeros_like(state.y_sd)
     loss = validation.pooled(validation.fold_ss)

@@ -128,7 +128,8 @@ def _refitted(state: LinearState, rows: Ints, x: Floats, validates: bool) -> Lin
     left = by_label(state.segments.labels[rows])
     if np.count_nonzero(left.totals(sample.weights)) < 2:
         raise PcrplsError("nested validation needs 3 segments or more. Fit again with more.")
-    return replace(inner, segments=left).cross_validated()
+    sets = None if state.segments.sets is None else state.segments.sets[rows]
+    return replace(inner, segments=replace(left, sets=sets)).cross_validated()
 
 
 def _some_rows(frame: ModelFrame, rows: Ints, x: Floats) -> ModelFrame:

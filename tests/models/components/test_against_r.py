@@ -48,12 +48,11 @@ def test_components(pair):
 def test_validation(pair):
     fit, case = pair
     assert fit.cv.segments == case["segments"]
-    assert_each_close(fit.cv.rmsep, case["cv"])
-    assert_each_close(fit.cv.adjusted_rmsep, case["adjusted"])
-    assert_each_close(fit.cv.r2, case["r2"])
     # Without centring our fit at 0 components predicts 0, where R reports the error of the mean.
     first = int(case["options"].get("center") is False)
-    assert_each_close(fit.rmsep()[first:], np.array(case["train"])[..., first:])
+    curves = fit.cv.rmsep, fit.cv.adjusted_rmsep, fit.cv.r2, fit.rmsep()
+    for ours, theirs in zip(curves, ["cv", "adjusted", "r2", "train"], strict=True):
+        assert_each_close(ours[first:], np.array(case[theirs])[..., first:])
     last = fit.cv.predictions.iloc[case["rows"], case["ncomp"] :: case["ncomp"] + 1]
     assert_close(last, case["predictions"])
     if case["onesigma"] is not None:

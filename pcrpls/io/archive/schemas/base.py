@@ -77,7 +77,14 @@ SCHEME = Record(
     replicates=FLAG,
     within_partitions=FLAG,
 )
-SEGMENTS = Maybe(Record(Segments, rows=positions("rows", within="rows"), bounds=positions("any")))
+SEGMENTS = Maybe(
+    Record(
+        Segments,
+        rows=positions("rows", within="rows"),
+        bounds=positions("any"),
+        sets=Added(Maybe(positions("rows"))),
+    )
+)
 _FOLD_LOSS = Record(FoldLoss, fold_ss=Array("folds points any"), fold_weight=Array("folds"))
 # The entries of any fit that is validated by its losses.
 VALIDATED: dict[str, Form] = {

@@ -13,6 +13,7 @@ from pcrpls.io.archive.forms import (
     FLAG,
     NUMBER,
     TEXT,
+    Added,
     Array,
     Count,
     Each,
@@ -58,6 +59,9 @@ _VALIDATION = Record(
     null_msep=Array("responses"),
     y_variance=Array("responses"),
     nobs=Count(length="used"),
+    mean_only=Added(Maybe(mask("points"))),
+    own_ss=Added(Maybe(Array("folds responses"))),
+    units=Added(Maybe(COUNT)),
 )
 _POOLED = _VALIDATION.extended(
     PooledValidation, se=("known_se", _CURVE), loss_se=("known_loss_se", Array("points"))
