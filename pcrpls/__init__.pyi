@@ -17,6 +17,7 @@ from .models.continuum.model import Continuum as Continuum, continuum as continu
 from .models.penalised.model import Lasso as Lasso, Ridge as Ridge, lasso as lasso, ridge as ridge
 from .models.regression.glm import GLM as GLM, glm as glm
 from .models.regression.ols import OLS as OLS, lm as lm, ols as ols
+from .models.regression.stepwise import add1 as add1, drop1 as drop1, step as step
 from .models.smoothing.loess import Loess as Loess, loess as loess
 from .models.smoothing.spline import SmoothSpline as SmoothSpline, smooth_spline as smooth_spline
 from .models.subsets.model import Subsets as Subsets, subsets as subsets

@@ -15,9 +15,11 @@ from pcrpls.errors import PcrplsError, check_magnitude, one_of
 from pcrpls.formula.source import FROM_R
 from pcrpls.partitioned.passes import lazily
 from pcrpls.rcode.script import Script, no_call
+from pcrpls.resampling.rrandom import RRandom
 from pcrpls.results.page import Page
 from pcrpls.results.r_spellings import our_spelling
 from pcrpls.results.state import ByResponse, State
+from pcrpls.results.stats.bootstrap import Bootstrap, bootstrap
 from pcrpls.results.stats.performance import performance
 from pcrpls.results.tidy import augment_table, glance_table, tidy_table
 from pcrpls.results.update import update
@@ -186,6 +188,27 @@ class Results(Generic[S]):
         """
         fit: Self = recording(*update(self._state, formula, data, exclude, keywords))
         return fit
+
+    def bootstrap(self, nboot: int = 1000, *, seed: int | RRandom = 1) -> Bootstrap:
+        """Refit a linear model or a glm on samples of its rows, drawn with replacement.
+
+        The tuning values stay as they are, and so do bases such as those of `poly` and `ns`. A
+        sample that loses a factor's level or a column's rank is counted in a warning.
+
+        Parameters
+        ----------
+        nboot : int
+            The number of samples.
+        seed : int or RRandom
+            Acts as R's `set.seed` just before `boot::boot`, and draws the same rows.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, ols
+        >>> ols("mpg ~ horsepower", datasets.load("Auto")).bootstrap().bse.round(3).tolist()
+        [0.844, 0.007]
+        """
+        return bootstrap(self._state, nboot, seed)
 
     def tidy(self) -> pd.DataFrame:
         """A row for each coefficient, under the column names of R's broom.

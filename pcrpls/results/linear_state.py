@@ -217,6 +217,10 @@ class LinearState(State):
         problem = self.known_problem
         return Collinearity(problem.x, problem.raw_norms, problem.max_rank)
 
+    def estimates_on(self, sample: Sample) -> tuple[Floats, str]:
+        solver, position = self.method_here()
+        return self.with_intercept(solver.fit(sample, self.scaling).at(position))[0], ""
+
     def glance_values(self) -> dict[str, Any]:
         return {"r.squared": self.explained(self.rss_here)}
 
@@ -394,6 +398,8 @@ class LinearState(State):
         squares = validation.pooled(self.held_out_residuals**2)
         excess = weights[:, None] * (squares[:, rivals] - squares[:, [best]])
         if self.segments is not None and (sets := self.segments.replicates) is not None:
-            excess, weights = sets.totals(excess), sets.totals(weights)
-        as_good = rivals[p_values(excess[weights > 0], nperm, stream(seed)) > alpha]
+            by_unit = sets.totals(excess)[sets.totals(weights) > 0]
+        else:
+            by_unit = excess[weights > 0]
+        as_good = rivals[p_values(by_unit, nperm, stream(seed)) > alpha]
         return int(as_good[0]) if len(as_good) else best

@@ -114,6 +114,16 @@ class State:
             "Use compare() to set such fits side by side."
         )
 
+    def estimates_on(self, sample: Sample) -> tuple[Floats, str]:
+        """The `estimates` from other rows, and what went wrong with that sample if anything."""
+        raise PcrplsError(
+            f"the bootstrap is for linear models and glm, not for {self.title.lower()}."
+        )
+
+    def quick_resamples(self, counts: Ints) -> Floats | None:
+        """The `estimates` of samples with these counts of each row, or NaN where a refit is due."""
+        return None
+
     def tidy_columns(self) -> dict[str, Floats]:
         """The columns of `tidy`, each (params, responses)."""
         return {"estimate": self.estimates}

@@ -62,7 +62,12 @@ resampled <- function(fit, refit) {
   set.seed(5)
   boot::boot(data, function(d, rows) refit(x[rows, ], d[rows, ]), R = 12)$t
 }
+data <- ISLR2::Credit[1:60, ]
+set.seed(2)
+whole <- boot::boot(data, function(d, rows) coef(lm(Balance ~ Income, d[rows, ])), R = 150)
 bootstrap <- list(
+  limits = t(sapply(1:2, function(j) boot::boot.ci(whole, 0.9, "perc", index = j)$percent[4:5])),
+  errors = apply(whole$t, 2, sd),
   ols = resampled(
     lm(Balance ~ poly(Income, 2) + Own, data),
     function(x, d) lm.wfit(x, d$Balance, d$Cards, offset = d$Age)$coefficients

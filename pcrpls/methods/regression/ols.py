@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pcrpls.arrays import Bools, Floats, row_blocks
+from pcrpls.arrays import Bools, Floats, Ints, row_blocks
 from pcrpls.linalg.decompose import independent_columns, triangle
 from pcrpls.linalg.downdate import LEAST_SLACK, Downdates, loses_digits
 from pcrpls.linalg.path import CoefPath
@@ -85,3 +85,22 @@ class OLSSolver(Solver):
             if coef is not None:
                 coef[block] = fit.coef - (whitened @ fit.root.T)[:, :, None] * (w * errors)[:, None]
         return LeftOut(left_out[:, None], rss[:, None], unsafe, coef)
+
+
+def resampled_moves(q: Floats, residuals: Floats, counts: Ints) -> Floats:
+    """How far each sample moves the coefficients (samples, rank, responses) of orthonormal `q`.
+
+    A sample's cross-products are its `counts` times the rows' own. One that is near to losing rank
+    gets NaN.
+    """
+    (n, rank), rows = q.shape, np.hstack([q, residuals])
+    products = np.zeros((len(counts), rank, rows.shape[1]))
+    if len(counts) < 2 * rank:
+        products[:] = [(q.T * own) @ rows for own in counts]
+    else:
+        for block in row_blocks(n, products[0].size):
+            outer = (q[block, :, None] * rows[block, None]).reshape(len(q[block]), -1)
+            products += (counts[:, block].astype(float) @ outer).reshape(products.shape)
+    inverse = np.linalg.inv(products[:, :, :rank] + 1e-14 * np.eye(rank))
+    is_sound = np.abs(inverse).max(axis=(1, 2), initial=0, keepdims=True) < 1e4
+    return np.where(is_sound, inverse @ products[:, :, rank:], np.nan)

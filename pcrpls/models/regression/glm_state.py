@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Bools, Floats
+from pcrpls.errors import PcrplsError
+from pcrpls.linalg.sample import Sample
 from pcrpls.methods.regression.families import NEGATIVE_BINOMIAL, Family, Response, family_named
 from pcrpls.methods.regression.glm import GLMEstimate
 from pcrpls.methods.regression.glm_method import GLMMethod
 from pcrpls.methods.regression.glm_problem import GLMProblem
 from pcrpls.methods.regression.influence import Influence
 from pcrpls.methods.regression.profile import profile_limits
-from pcrpls.methods.regression.separation import orthonormal
+from pcrpls.methods.regression.separation import may_be_separated, orthonormal
 from pcrpls.models.regression import deviance_tables
 from pcrpls.models.regression.generalised import GeneralisedState
 from pcrpls.models.regression.state import RegressionState
@@ -107,6 +109,16 @@ class GLMState(RegressionState, GeneralisedState):
         before = found.coef if found.before is None else found.before
         root_w = problem.working(problem.linear(found.x_mean, before))[0]
         return root_w, problem.working(problem.linear(found.x_mean, found.coef))[1]
+
+    def estimates_on(self, sample: Sample) -> tuple[Floats, str]:
+        try:
+            found = self.method.fit(sample, self.scaling).estimate
+        except PcrplsError:
+            return np.nan * self.estimates, "could not be fitted"
+        is_settled = found.converged and not may_be_separated(found)
+        return replace(self, estimate=found).estimates, "were separated or did not converge" * (
+            not is_settled
+        )
 
     def influence(self) -> Influence:
         used, (root_w, residuals) = self.used, self.working

@@ -11,10 +11,12 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from pcrpls.arrays import Bools, Floats
+from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.errors import PcrplsError, warn
+from pcrpls.linalg.problem import Problem
+from pcrpls.linalg.sample import Sample
 from pcrpls.methods.regression.influence import Influence
-from pcrpls.methods.regression.ols import LeastSquares
+from pcrpls.methods.regression.ols import LeastSquares, resampled_moves
 from pcrpls.models.regression.hypotheses import wald
 from pcrpls.models.regression.state import RegressionState
 from pcrpls.results.linear_state import LinearState
@@ -104,6 +106,15 @@ class OLSState(LinearState, RegressionState):
         return Influence.of(
             weighted, self.unscaled_root, root_w * residuals, float(self.variance[0])
         )
+
+    def estimates_on(self, sample: Sample) -> tuple[Floats, str]:
+        return OLSState.of(self.source, self.solver, Problem.of(sample, self.scaling)).estimates, ""
+
+    def quick_resamples(self, counts: Ints) -> Floats:
+        root_w = np.sqrt(self.sample.unit_weights)[:, None]
+        q = root_w * self.centred(self.frame.x) @ self.unscaled_root
+        moves = resampled_moves(q, root_w * (self.frame.y - self.fitted), counts)
+        return self.estimates + self.uncentred(self.unscaled_root) @ moves
 
     def collinearity(self) -> Collinearity:
         return (RegressionState if self.kept.all() else LinearState).collinearity(self)

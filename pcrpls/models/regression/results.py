@@ -232,6 +232,16 @@ class RegressionResults(Results[Regression]):
         effects.attrs["constant"] = state.term_constant
         return (effects, errors) if flag("se", se) else effects
 
+    @property
+    def steps(self) -> pd.DataFrame:
+        """For a fit that `step` returned: R's table of the search, with a row for each step."""
+        if not (steps := self._state.source.call.steps):
+            raise AttributeError("only a fit that step() returned has steps.")
+        table = pd.DataFrame(list(steps), columns=["Step", "Resid. Df", "Resid. Dev", "AIC"])
+        table.insert(1, "Df", table["Resid. Df"].diff())
+        table.insert(2, "Deviance", table["Resid. Dev"].diff().abs())
+        return table
+
     def to_statsmodels(self) -> Any:
         """The same fit as statsmodels' own results, for all of its tools.
 

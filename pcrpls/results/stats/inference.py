@@ -14,8 +14,7 @@ from pcrpls.results.state import State
 from pcrpls.tables.table import Table
 
 
-def critical_value(alpha: float, df: float | Floats) -> Floats:
-    """The two-sided t quantile; the normal one if `df` is infinite."""
+def check_interval_level(alpha: float) -> None:
     if not 0 < alpha < 1:
         raise PcrplsError(f"alpha must lie between 0 and 1 (0.05 gives 95%), not {alpha!r}.")
     if alpha > 0.5:
@@ -23,6 +22,11 @@ def critical_value(alpha: float, df: float | Floats) -> Floats:
             f"alpha={alpha:g} gives a {100 * (1 - alpha):.4g}% interval. For {100 * alpha:.4g}%, "
             f"give alpha={1 - alpha:.4g}."
         )
+
+
+def critical_value(alpha: float, df: float | Floats) -> Floats:
+    """The two-sided t quantile; the normal one if `df` is infinite."""
+    check_interval_level(alpha)
     return -np.where(
         np.isinf(df), scipy.special.ndtri(alpha / 2), scipy.special.stdtrit(df, alpha / 2)
     )
