@@ -108,18 +108,20 @@ class Rug:
 
 @dataclass(frozen=True, eq=False)
 class ContourMap:
-    """Labelled contours of `heights` (y, x), shaded about 0, with the data as `dots` (x, y)."""
+    """Labelled contours of `heights` (y, x), shaded about `middle`, with `dots` (x, y)."""
 
     x: Floats
     y: Floats
     heights: Floats
     dots: tuple[Floats, Floats]
+    middle: float = 0.0
 
     def draw(self, ax: Axes) -> dict[str, Any]:
-        top = np.nanmax(np.abs(self.heights))
+        top = np.nanmax(np.abs(self.heights - self.middle))
         if top > 0:
             grid = self.x, self.y, self.heights
-            shades = ax.contourf(*grid, levels=10, cmap="RdBu_r", vmin=-1.5 * top, vmax=1.5 * top)
+            low, high = self.middle - 1.5 * top, self.middle + 1.5 * top
+            shades = ax.contourf(*grid, levels=10, cmap="RdBu_r", vmin=low, vmax=high)
             lines = ax.contour(*grid, levels=shades.levels, colors=style.INK, linewidths=0.6)
             ax.clabel(lines, fontsize=7, fmt="%.3g")
         ax.scatter(*self.dots, s=3, color=style.INK, alpha=0.3, linewidths=0)

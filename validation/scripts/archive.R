@@ -83,6 +83,14 @@ predictions <- list(
   `gam-surface` = as.vector(predict(mgcv::gam(
     y ~ s(x1, x2, k = 5, sp = 1) + te(x3, x4, k = 3, sp = c(1, 2)), data = cement
   ), new)),
+  loess = predict(loess(y ~ x2, cement, span = 0.8), new),
+  `loess-symmetric` = predict(loess(y ~ x2, cement, span = 1, family = "symmetric"), new),
+  `gam-backfitted` = local({
+    lo <- gam::lo
+    # With no tolerance, backfitting runs down to rounding, and warns that it went on to the end.
+    fit <- suppressWarnings(gam::gam(y ~ lo(x2, span = 0.8) + kiln, data = cement, bf.epsilon = 1e-26))
+    as.vector(predict(fit, new))
+  }),
   glm = predict(
     glm(I(wage > 100) ~ ns(age, 3) + jobclass, binomial, wage), new, type = "response"
   )
@@ -92,5 +100,5 @@ intervals <- predict(lm(coded, cement, weights = w), new, interval = "prediction
 write_reference(
   "archive",
   list(predictions = lapply(predictions, unname), ols_intervals = unname(intervals[, -1])),
-  c("pls", "glmnet", "lars", "leaps", "mgcv")
+  c("pls", "glmnet", "lars", "leaps", "mgcv", "gam")
 )

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import scipy
 
 from pcrpls.arrays import Floats
 from pcrpls.data.values import SECONDS_IN, Factor, Numbers
@@ -20,18 +19,15 @@ from pcrpls.models.additive.state import GAMState
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.dates import on_calendar
 from pcrpls.plots.marks import Points
-from pcrpls.plots.panels import ContourMap, Panels, Rug
+from pcrpls.plots.panels import Panels, Rug
 from pcrpls.results.stats.inference import critical_value, ratio
-from pcrpls.results.views.curves import curve_view
+from pcrpls.results.views.curves import curve_view, surface_chart
 from pcrpls.results.views.kinds import ROWS, SLOPES, view
 from pcrpls.results.views.residual_panels import CheckedRows, diagnostic_views
 from pcrpls.results.views.rows import predicted, residuals
 from pcrpls.results.views.terms import TermEffect, against_its_variables, chosen_terms, terms_title
 
-_CURVE_STEPS, _SURFACE_STEPS = 200, 60
-# A surface is left blank this far from the data, in a square of side 1.
-_TOO_FAR = 0.1
-_MOST_DOTS = 5000
+_CURVE_STEPS = 200
 
 
 @view("terms", SLOPES, ROWS, aliases="partial smooth")
@@ -104,29 +100,10 @@ class _SmoothPanel:
         return replace(chart, y=Axis("Effect and partial residual"), marks=[dots, *marks])
 
     def _surface(self) -> Chart:
-        """Over the first two variables, with any other at its median."""
-        first, second, *others = self.smooth.term.covariates
-        low, high = self.inputs[:, :2].min(axis=0), self.inputs[:, :2].max(axis=0)
-        steps = np.linspace(low, high, _SURFACE_STEPS)
-        grid = np.tile(medians := np.median(self.inputs, axis=0), (_SURFACE_STEPS**2, 1))
-        grid[:, :2] = np.stack(np.meshgrid(*steps.T), axis=-1).reshape(-1, 2)
-        dots, span = (
-            self.inputs[:: 1 + len(self.inputs) // _MOST_DOTS, :2],
-            np.where(high > low, high - low, 1),
+        names = [covariate.name for covariate in self.smooth.term.covariates]
+        return surface_chart(
+            self.state, self.title, names, self.inputs, lambda x: self.smooth.curve(x) @ self.coef
         )
-        distance = scipy.spatial.KDTree(dots / span).query(grid[:, :2] / span)[0]
-        heights = np.where(distance > _TOO_FAR, np.nan, self.smooth.curve(grid) @ self.coef)
-        (x, dots_x), (y, dots_y) = (
-            (self._placed(c, steps[:, j]), self._placed(c, dots[:, j]))
-            for j, c in enumerate([first, second])
-        )
-        contours = ContourMap(x, y, heights.reshape(_SURFACE_STEPS, -1), (dots_x, dots_y))
-        held = "".join(f", {c.name} = {m:.3g}" for c, m in zip(others, medians[2:], strict=True))
-        axes = [
-            Axis(c.name, "dates" if self._kind(c) in SECONDS_IN else "linear")
-            for c in (first, second)
-        ]
-        return Chart(self.title + held, axes[0], axes[1], [contours])
 
     def _levels(self) -> Chart:
         """A random effect has a coefficient for each level, with the first factor's fastest."""

@@ -99,6 +99,14 @@ class LoessState(State):
             responses=self.responses,
         )
 
+    def glance_values(self) -> dict[str, Any]:
+        fit = self.here
+        return {"enp": fit.enp, "sigma": fit.variance**0.5, "df.residual": fit.df_resid}
+
+    def augment_columns(self, newdata: Any) -> dict[str, Any]:
+        columns = super().augment_columns(newdata)
+        return columns | {".hat": self.rows_here.leverage} if newdata is None else columns
+
     def anova(self, others: Sequence[Self]) -> pd.DataFrame:
         """Each fit against the last before it, by the F test of Cleveland and Devlin (1988)."""
         if not others:

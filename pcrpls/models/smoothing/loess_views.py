@@ -8,8 +8,8 @@ from pcrpls.errors import significance_level
 from pcrpls.models.smoothing.loess_state import LoessState
 from pcrpls.plots.chart import Chart
 from pcrpls.results.stats.inference import critical_value
-from pcrpls.results.views.curves import DrawnCurve, curve_chart
-from pcrpls.results.views.kinds import Need, view
+from pcrpls.results.views.curves import DrawnCurve, curve_chart, surface_chart
+from pcrpls.results.views.kinds import ROWS, Need, view
 from pcrpls.results.views.options import switch
 from pcrpls.results.views.rows import predicted, residuals
 from pcrpls.results.views.validation import held_out_loss
@@ -47,4 +47,17 @@ def loess_curve(
     return curve_chart(state, drawn, name.strip("`"), y_name, label, alpha)
 
 
-LOESS = loess_curve, held_out_loss, predicted, residuals
+@view(
+    "surface",
+    Need(lambda state: len(state.predictors) > 1, "a fit of several predictors"),
+    ROWS,
+    aliases="contour",
+    sure=False,
+)
+def loess_surface(state: LoessState) -> Chart:
+    inputs, title = state.frame.x[:, state.settings.columns], f"Fitted {state.responses[0]}"
+    middle = float(state.rows_here.fitted.mean())
+    return surface_chart(state, title, state.predictors, inputs, state.here.surface, middle)
+
+
+LOESS = loess_curve, loess_surface, held_out_loss, predicted, residuals

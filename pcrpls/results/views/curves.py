@@ -1,12 +1,13 @@
-"""A fit of one variable, as a curve through its data."""
+"""A fit of one variable, as a curve through its data; and one of more, as contours."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy
 
 from pcrpls.arrays import Floats
 from pcrpls.data.table import as_table
@@ -16,12 +17,16 @@ from pcrpls.formula.syntax import names_in
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.dates import on_calendar
 from pcrpls.plots.marks import Band, Line, Points
+from pcrpls.plots.panels import ContourMap
 from pcrpls.results.state import State
 from pcrpls.results.stats.prediction import Prediction
 from pcrpls.results.views.kinds import ROWS, Need, View
 from pcrpls.results.views.options import responses_shown, switch, where
 
-_STEPS = 400
+_STEPS, _SURFACE_STEPS = 400, 60
+# A surface is left blank this far from the data, in a square of side 1.
+_TOO_FAR = 0.1
+_MOST_DOTS = 5000
 
 
 class DrawnCurve(NamedTuple):
@@ -131,3 +136,33 @@ def curve_chart(
         title += f", with a {100 * (1 - alpha):g}% pointwise band"
     marks.append(Line(placed(drawn.grid), drawn.mean, label, width=2))
     return Chart(title, Axis(x_name, "dates" if seconds else "linear"), Axis(y_name), marks)
+
+
+def surface_chart(
+    state: State,
+    title: str,
+    names: Sequence[str],
+    inputs: Floats,
+    height: Callable[[Floats], Floats],
+    middle: float = 0.0,
+) -> Chart:
+    """A function of the `inputs` over their first two columns, with any other at its median."""
+    low, high = inputs[:, :2].min(axis=0), inputs[:, :2].max(axis=0)
+    steps, span = np.linspace(low, high, _SURFACE_STEPS), np.where(high > low, high - low, 1)
+    grid = np.tile(medians := np.median(inputs, axis=0), (_SURFACE_STEPS**2, 1))
+    grid[:, :2] = np.stack(np.meshgrid(*steps.T), axis=-1).reshape(-1, 2)
+    dots = inputs[:: 1 + len(inputs) // _MOST_DOTS, :2]
+    near = scipy.spatial.KDTree(dots / span).query(grid[:, :2] / span)[0] <= _TOO_FAR
+    heights = np.full(len(grid), np.nan)
+    heights[near] = height(grid[near])
+    if np.isnan(heights).all():
+        raise PcrplsError("the fit has no surface to draw between its rows.")
+    seconds = [_seconds(state, name.strip("`")) for name in names[:2]]
+    (x, dots_x), (y, dots_y) = (
+        [on_calendar(v[:, j] * unit) if unit else v[:, j] for v in (steps, dots)]
+        for j, unit in enumerate(seconds)
+    )
+    contours = ContourMap(x, y, heights.reshape(_SURFACE_STEPS, -1), (dots_x, dots_y), middle)
+    held = "".join(f", {name} = {m:.3g}" for name, m in zip(names[2:], medians[2:], strict=True))
+    axes = [Axis(names[j], "dates" if unit else "linear") for j, unit in enumerate(seconds)]
+    return Chart(title + held, axes[0], axes[1], [contours])

@@ -83,14 +83,14 @@ CASES = {
     "spline": lambda: spline("wage ~ age", wage(), lam=0.01, nknots=8),
     "spline-all-knots": lambda: spline("wage ~ age", wage(), lam=0.002, all_knots=True),
     "spline-searched": lambda: spline("wage ~ age", wage(), nknots=6),
-    "loess": lambda: loess("wage ~ age", wage(), span=[0.9, 0.6], segments=3),
-    "loess-symmetric": lambda: loess("wage ~ age", wage(), family="symmetric"),
+    "loess": lambda: loess("y ~ x2", cement(), span=[1, 0.8], segments=3).at(span=0.8),
+    "loess-symmetric": lambda: loess("y ~ x2", cement(), span=1, family="symmetric"),
     "ols-clusters": lambda: ols("wage ~ age", wage(), cov_type="cluster", groups="education"),
     "glm-negative-binomial": lambda: glm(
         "round(wage) ~ age", wage(), family="negative.binomial", cov_type="HC1"
     ),
     "gam": lambda: gam(SMOOTH, wage(), family="Gamma", link="log", method="REML"),
-    "gam-backfitted": lambda: gam("wage ~ s(age, 3) + lo(1 / age, span = 1) + jobclass", wage()),
+    "gam-backfitted": lambda: gam("y ~ lo(x2, span = 0.8) + kiln", cement()),
     "gam-surface": lambda: gam(
         "y ~ s(x1, x2, k = 5, sp = 1) + te(x3, x4, k = 3, sp = c(1, 2))", cement()
     ),

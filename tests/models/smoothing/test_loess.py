@@ -161,6 +161,23 @@ def test_the_curve_is_drawn_with_its_band():
     assert_close(top, fit.get_prediction({"x": [25]}).conf_int().iloc[0, 1], 1e-12)
 
 
+def test_the_contours_of_a_plane_lie_where_they_should():
+    air = table("air").eval("y = 100 + x / 10 - 3 * x2 + x3")
+    ax = loess("y ~ x + x2 + x3", air).plot(ax=Figure().add_subplot())
+    assert ax.get_title() == "Fitted y, x3 = 79"
+    lines = ax.collections[1]
+    paths = zip(lines.levels, lines.get_paths(), strict=True)
+    gaps = np.concatenate([179 + path.vertices @ [0.1, -3] - level for level, path in paths])
+    assert len(gaps) > 100
+    assert np.abs(gaps).max() < 1e-8
+
+
+def test_broom_s_tables():
+    fit = loess("y ~ x", table("cars"))
+    assert fit.glance().loc[0, ["span", "enp"]].tolist() == [0.75, fit.enp]
+    assert_close(fit.augment()[[".resid", ".hat"]].T, [fit.resid, fit.leverage], 0)
+
+
 @pytest.mark.parametrize(
     ("formula", "keywords", "message"),
     [
