@@ -95,11 +95,22 @@ def estimate(rows: GLMRows, start: Floats | None = None) -> GLMEstimate:
 
     If the iterations fail from there, they are tried from the usual start too.
     """
-    found = _iterated(rows, start)
+    found = _attempted(rows, start)
     if start is not None and (found.at_boundary or not found.converged):
         with suppress(PcrplsError):
-            return min(_iterated(rows, None), found, key=lambda fit: fit.deviance)
+            return min(_attempted(rows, None), found, key=lambda fit: fit.deviance)
     return found
+
+
+def _attempted(rows: GLMRows, start: Floats | None) -> GLMEstimate:
+    try:
+        with np.errstate(over="ignore"):
+            return _iterated(rows, start)
+    except np.linalg.LinAlgError:
+        raise PcrplsError(
+            f"the fit diverged for the {rows.family} family with the {rows.link} link: its working "
+            "weights vanished. Try start, or another link."
+        ) from None
 
 
 def _iterated(rows: GLMRows, start: Floats | None) -> GLMEstimate:
@@ -182,10 +193,9 @@ def _start(
         kept = _independent(rows, x_mean, near.r)
         if given is not None and kept.all():
             return kept, coef, near, np.inf
-        plain = partial(rows.total, partial(_constant, x_mean, level))
         if not kept.all():
             # Uneven working weights must not be the only reason to give up a column.
-            kept = _independent(rows, x_mean, plain().r)
+            kept = _independent(rows, x_mean, rows.total(partial(_constant, x_mean, 0, True)).r)
 
         def imitating(r: Floats, target: Floats) -> tuple[Floats, _Visit]:
             coef = _solved(triangle(np.column_stack([r[:, :-1][:, kept], target])), kept)
@@ -194,7 +204,7 @@ def _start(
         coef, here = imitating(near.r, near.r[:, -1] if given is None else near.r[:, :-1] @ coef)
         if here.regression is None and np.isfinite(level):
             # R gives up here. A constant predictor is usually allowed.
-            r = plain().r
+            r = rows.total(partial(_constant, x_mean, level, False)).r
             coef, here = imitating(r, r[:, -1])
         if here.regression is not None:
             return kept, coef, here, near.deviance if given is None else np.inf
@@ -231,13 +241,11 @@ def _near_the_data(x_mean: Floats, level: float, part: GLMProblem) -> _Visit:
     return _Visit(part.deviance(eta), regression)
 
 
-def _constant(x_mean: Floats, level: float, part: GLMProblem) -> Triangular:
-    """The regression, with the prior weights, that best imitates a constant linear predictor."""
-    every, target = (
-        np.ones(part.intercept + len(x_mean), bool),
-        np.nan_to_num(level, posinf=0, neginf=0),
-    )
-    return part.regression(x_mean, every, np.sqrt(part.response.w), target - part.offset)
+def _constant(x_mean: Floats, level: float, weighted: bool, part: GLMProblem) -> Triangular:
+    """The regression that best imitates a constant linear predictor, with prior weights or none."""
+    every = np.ones(part.intercept + len(x_mean), bool)
+    root_w = np.sqrt(part.response.w) if weighted else np.ones(len(part.x))
+    return part.regression(x_mean, every, root_w, level - part.offset)
 
 
 def _last_step(x_mean: Floats, before: Floats, coef: Floats, part: GLMProblem) -> _LastStep:

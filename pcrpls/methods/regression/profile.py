@@ -76,5 +76,5 @@ def _deviance(problem: GLMProblem, start: Floats | None) -> float:
     """The least deviance; infinite if this start gives no valid means."""
     try:
         return estimate(problem, start).deviance
-    except (PcrplsError, np.linalg.LinAlgError):
+    except PcrplsError:
         return np.inf
