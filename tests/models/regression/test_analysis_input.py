@@ -200,3 +200,13 @@ def test_bad_keywords(options, message):
 def test_bad_questions(ask, message):
     with pytest.raises(PcrplsError, match=message):
         ask(ols("y ~ x + z", DATA, cov_type="HC0"))
+
+
+def test_a_fit_that_diverges_is_explained():
+    table = {
+        "x": [61.953362, 221.034632, -68.599833, -259.377822],
+        "z": [0.5245347, 0.00397265, 0.74837552, 0.96899797],
+        "y": [7.08348377, 161.699055, 0.175474196, 0.00471018474],
+    }
+    with pytest.raises(PcrplsError, match="diverged"):
+        glm("y ~ x + offset(z / 9)", table, family="inverse.gaussian", link="log")
