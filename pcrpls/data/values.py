@@ -31,6 +31,7 @@ class Numbers:
 
     `kind` is "number", "logical" (TRUE is 1), or a date's unit since 1970: "days" or "seconds".
     `labels` name a matrix's columns, if they have names. A time may have a `zone`.
+    In spectra with known gaps, the columns with no gap between them share one of `pieces`.
     """
 
     values: Floats
@@ -38,6 +39,7 @@ class Numbers:
     labels: tuple[str, ...] | None = None
     zone: str | None = None
     is_duration: bool = False
+    pieces: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.values)

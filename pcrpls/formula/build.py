@@ -10,6 +10,7 @@ import numpy as np
 from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError, quoted, warn
+from pcrpls.formula.blocks import DOT
 from pcrpls.formula.design import check_finite
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.learn import Learner, Response, are_all
@@ -50,6 +51,8 @@ def build_frame(
         formula, table, env, [*reserved, *([weights] * isinstance(weights, str))], smooths
     )
 
+    learner.interpreter.check_spectra(chosen)
+    table = learner.scope.table
     missing = _MissingValues(learner, all_weights, chosen, keep_missing_predictors)
     with learner.interpreter.blaming(learner.formula):
         kept = missing.complete_rows(na_action)
@@ -69,7 +72,7 @@ def build_frame(
         if not w.any():
             raise PcrplsError("no rows are left: the weights are all zero.")
 
-    if given := [name for name in design.kinds if name not in table]:
+    if given := [name for name in design.kinds if name not in table and name != DOT]:
         table = table.with_columns({name: env[name] for name in given})
     x = x.view()
     x.flags.writeable = False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,11 +14,14 @@ from pcrpls.arrays import Floats, Ints
 from pcrpls.data.table import DataTable, as_table
 from pcrpls.data.values import Contrasts, Numbers, Value, as_factor
 from pcrpls.errors import PcrplsError, quoted
+from pcrpls.formula.axis import SpectralAxis
+from pcrpls.formula.blocks import DOT
 from pcrpls.formula.coding import LOGICAL_LEVELS, CodedTerm, Variable, term_columns
-from pcrpls.formula.functions import relearning
-from pcrpls.formula.functions.arguments import finite
+from pcrpls.formula.functions import calls_in, relearning
+from pcrpls.formula.functions.arguments import finite, numbers
 from pcrpls.formula.interpreter import Interpreter
 from pcrpls.formula.parser import parse_expression
+from pcrpls.formula.pretreatment import Layout
 from pcrpls.formula.scope import Kind, Scope
 from pcrpls.formula.syntax import Name, all_backticked, deparse, names_in
 
@@ -103,7 +106,7 @@ class Design:
         """The table's columns and blocks that the right side reads."""
         plain = [name for part in self.parts if isinstance(part, Run) for name in part.names]
         others = [name for v in self.variables.values() for name in names_in(v.expression)]
-        return list(dict.fromkeys(plain + others))
+        return list(dict.fromkeys(plain + self._spelt_out(others)))
 
     @cached_property
     def levels(self) -> dict[str, tuple[str, ...]]:
@@ -124,7 +127,64 @@ class Design:
     @property
     def response_names(self) -> list[str]:
         """The table's columns and blocks that the left side reads."""
-        return names_in(self.outcome.expression) if self.outcome else []
+        return self._spelt_out(names_in(self.outcome.expression) if self.outcome else [])
+
+    def _spelt_out(self, names: Sequence[str]) -> list[str]:
+        spectrum = self.kinds[DOT].labels if DOT in self.kinds else None
+        return [each for name in names for each in (name == DOT and spectrum) or [name]]
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(self.kinds, self.functions, self.levels)
+
+    @cached_property
+    def raw_block(self) -> str | None:
+        """The name of the widest block that the right side reads, which may be the dot."""
+        names = [name for v in self.variables.values() for name in names_in(v.expression)]
+        widths = {name: width for name in names if (width := self.kinds[name].width)}
+        return max(widths, key=widths.__getitem__, default=None)
+
+    @cached_property
+    def raw_axis(self) -> SpectralAxis | None:
+        """The axis of the `raw_block` in training, whose `columns` are positions in that block."""
+        if self.raw_block is None:
+            return None
+        return SpectralAxis.of(self.layout.block(Name(self.raw_block)), self._is_pretreated)
+
+    @cached_property
+    def axis(self) -> SpectralAxis | None:
+        """The axis of the design's columns, as far as they are a spectrum."""
+        if not self._is_pretreated:
+            return SpectralAxis.among(self.columns)
+        found = [
+            (own.start, SpectralAxis.of(self._laid_out(variable), True))
+            for variable in self._of_raw_block
+            if (own := self.term_slices.get(variable.label)) and len(variable.labels) > 1
+        ]
+        return SpectralAxis.joined(found)
+
+    @cached_property
+    def pretreatment(self) -> list[str]:
+        """The steps in words, in their order. With several terms of spectra, one entry for each."""
+        each = [
+            [*self.layout.steps(v.expression, self.raw_block or "")] for v in self._of_raw_block
+        ]
+        return each[0] if len(each) == 1 else [", then ".join(steps) for steps in each if steps]
+
+    def _laid_out(self, variable: Variable) -> Numbers:
+        try:
+            return self.layout.block(variable.expression)
+        except PcrplsError:  # The user's own function may refuse made-up rows.
+            return Numbers(np.zeros((0, len(variable.labels))), labels=variable.labels)
+
+    @property
+    def _of_raw_block(self) -> list[Variable]:
+        return [v for v in self.variables.values() if self.raw_block in names_in(v.expression)]
+
+    @property
+    def _is_pretreated(self) -> bool:
+        calls = (calls_in(variable.expression, self.functions) for variable in self._of_raw_block)
+        return any(entry.spectral for each in calls for _, entry in each)
 
     @property
     def stored_contrasts(self) -> dict[str, str | Contrasts]:
@@ -151,7 +211,23 @@ class Design:
 
     def rows(self, newdata: Any) -> NewRows:
         """The columns for new rows, using what was learned from the training rows."""
+        return self._rows(self.scope(as_table(newdata)))
+
+    def raw_spectra(self, newdata: Any) -> Floats:
+        """The `raw_block` of new rows, with its columns as they were in training."""
+        assert self.raw_block is not None
+        return numbers(self.scope(as_table(newdata)).column(self.raw_block))
+
+    def with_raw_spectra(self, newdata: Any, spectra: Floats) -> NewRows:
+        """The columns for new rows, with these `spectra` in the place of their `raw_block`."""
+        assert self.raw_block is not None
         scope = self.scope(as_table(newdata))
+        like = self.layout.block(Name(self.raw_block))
+        scope.read[self.raw_block] = replace(like, values=spectra)
+        scope.replaced = self.raw_block
+        return self._rows(scope)
+
+    def _rows(self, scope: Scope) -> NewRows:
         values = {label: evaluated(v, scope) for label, v in self.variables.items()}
         x = self.matrix(values, scope)
         check_finite(x, self.columns, scope.table.index)

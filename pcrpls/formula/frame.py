@@ -5,11 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.data.table import DataTable
+from pcrpls.data.values import Value
 from pcrpls.formula.design import Design, evaluated
+from pcrpls.formula.scope import Scope
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +60,15 @@ class ModelFrame:
 
     def relearned(self, train: Ints) -> Floats:
         """`x` for all the rows kept, as a fold that saw only the rows `train` would build it."""
-        scope = self.design.scope(self._kept_table)
-        values = {label: evaluated(v, scope, train) for label, v in self.design.variables.items()}
-        return self.design.matrix(values, scope)
+        scope, fixed = self._unchanging
+        learning = {label: v for label, v in self.design.variables.items() if v.in_folds}
+        values = {label: evaluated(variable, scope, train) for label, variable in learning.items()}
+        return self.design.matrix(fixed | values, scope)
 
     @cached_property
-    def _kept_table(self) -> DataTable:
-        return self.table.take(self.positions)
+    def _unchanging(self) -> tuple[Scope, dict[str, Value]]:
+        """A scope that all folds share, and the variables that learn nothing in them."""
+        is_whole = np.array_equal(self.positions, np.arange(len(self.table)))
+        scope = self.design.scope(self.table if is_whole else self.table.take(self.positions))
+        variables = self.design.variables.items()
+        return scope, {label: evaluated(v, scope) for label, v in variables if not v.in_folds}

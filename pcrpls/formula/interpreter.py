@@ -17,12 +17,13 @@ import numpy as np
 
 from pcrpls.arrays import Ints
 from pcrpls.data.values import Factor, Numbers, Value
-from pcrpls.errors import FormulaError, PcrplsError, did_you_mean, warn
-from pcrpls.formula import smooths, syntax
-from pcrpls.formula.functions import FUNCTIONS, dates, mathematics, r_name
+from pcrpls.errors import FormulaError, PcrplsError, did_you_mean, quoted, warn
+from pcrpls.formula import blocks, smooths, syntax
+from pcrpls.formula.functions import FUNCTIONS, dates, mathematics, r_name, relearning
 from pcrpls.formula.functions.arguments import RValue, UnusableError, bind, some_value
-from pcrpls.formula.functions.entry import Learned
-from pcrpls.formula.scope import OwnCall, Scope, from_python
+from pcrpls.formula.functions.entry import Function, Learned, Pretreatment
+from pcrpls.formula.own_functions import OwnCall
+from pcrpls.formula.scope import Scope, from_python
 from pcrpls.formula.syntax import (
     Argument,
     Bracket,
@@ -125,7 +126,10 @@ class Interpreter:
         if value is None and name in _BUILT_IN:
             value = from_python(_BUILT_IN[name], name)
         if name == ".":
-            raise UnusableError("the dot stands for terms, and cannot be inside a function.")
+            raise UnusableError(
+                "the dot stands for terms, and cannot be inside a function, unless that is a "
+                "spectral one: band(.) is the whole spectrum."
+            )
         if value is None:
             raise UnusableError(f"no column is named {name!r}.{self.scope.suggestion(name)}")
         if isinstance(value, Numbers) and value.values.ndim == 2:
@@ -162,7 +166,11 @@ class Interpreter:
         if numbers := syntax.written_numbers(node):  # In one step: a learned vector can be long.
             return Evaluated(Numbers(np.array(numbers)), node)
         entry = FUNCTIONS[name]
-        parts = [(key, self.evaluate(given)) for key, given in entry.with_words(node.arguments)]
+        absent: set[str] = set()
+        if entry.spectral:
+            parts, absent = self._spectral_arguments(node, entry)
+        else:
+            parts = [(key, self.evaluate(part)) for key, part in entry.with_words(node.arguments)]
         rest, bound = bind(entry.compute, parts)
         values, keywords = [part.value for _, part in rest], dict[str, Any]()
         keywords.update({parameter: part.value for parameter, part in bound.items()})
@@ -172,7 +180,10 @@ class Interpreter:
         in_fold = False
         if self.fold is not None and entry.learn_in_fold and (in_fold := entry.relearns(node)):
             keywords.update(entry.learn_in_fold(keywords["x"], self.fold))
-        result = entry.compute(*values, **keywords)
+        leading = [keywords.pop("x")] if entry.spectral else []
+        result = entry.compute(*leading, *values, **keywords)
+        if entry.spectral:
+            result = self._checked(node, entry.spectral, leading[0], result, absent)
 
         if entry.is_summary:
             return Evaluated(result, constant(result))
@@ -193,6 +204,65 @@ class Interpreter:
         if node.span not in (self.smooth_terms or ()):
             raise smooths.misplaced(node, in_gam=self.smooth_terms is not None)
         return Evaluated(*smooths.learned(node, self.evaluate))
+
+    def _spectral_arguments(
+        self, node: Call, entry: Function
+    ) -> tuple[list[tuple[str | None, Evaluated]], set[str]]:
+        """The arguments, and the training columns that the new data lacks, if it may lack some."""
+        assert entry.spectral is not None
+        scope, x, absent = self.scope, entry.bound(node.arguments)["x"], set[str]()
+        if isinstance(x, Name) and not scope.learning and entry.spectral.needs != "the same grid":
+            with self.blaming(x):
+                value, absent = scope.spectra(x.name, entry.spectral.needs == "any grid")
+            spectra = Evaluated(value, x)
+        elif entry.learn_in_fold and not relearning(x, scope.functions):
+            spectra = scope.fixed[x] = scope.fixed.get(x) or self.evaluate(x)
+        else:
+            spectra = self.evaluate(x)
+
+        def setting(part: Node) -> Evaluated:
+            # A vector from env is no column here, even if it is as long as the table.
+            if isinstance(part, Name) and part.name not in scope.table and scope.learning:
+                value = scope.constant(part.name)
+                return self.evaluate(part) if value is None else Evaluated(value, constant(value))
+            return self.evaluate(part)
+
+        return [(k, spectra if part is x else setting(part)) for k, part in node.arguments], absent
+
+    def _checked(
+        self, node: Call, step: Pretreatment, x: Numbers, result: Any, absent: set[str]
+    ) -> Any:
+        """A spectral function's result, with NaN for each spectrum that it could not treat."""
+        block: Numbers = result.value if isinstance(result, Learned) else result
+        if lacking := absent and [label for label in block.labels or () if label in absent]:
+            raise blocks.lacking(blocks.DOT, lacking)
+        suspects = np.flatnonzero(~np.isfinite(block.values @ np.ones(block.values.shape[1])))
+        before, after = x.values[suspects], block.values[suspects]
+        failed = np.zeros(len(block), bool)
+        failed[suspects] = ~np.isnan(before).any(axis=1) | np.isinf(after).any(axis=1)
+        if not failed.any():
+            return result
+        row = int(failed.argmax())
+        fault = "the spectrum is infinite" if np.isinf(x.values[row]).any() else step.fault
+        if self.scope.learning or self.partitioned:
+            self.scope.faults.append((node, fault, failed))
+        elif self.fold is not None:
+            raise UnusableError(fault, row)
+        else:
+            rows = self.scope.table.index[failed]
+            warn(
+                f"in {node.function}(), {fault} in row{'s' * (len(rows) > 1)} {quoted(rows)}. "
+                "The result there is missing."
+            )
+        block = replace(block, values=np.where(failed[:, None], np.nan, block.values))
+        return replace(result, value=block) if isinstance(result, Learned) else block
+
+    def check_spectra(self, chosen: Ints) -> None:
+        """Refuse training rows whose spectra could not be treated."""
+        for node, fault, failed in self.scope.faults:
+            if len(rows := chosen[failed[chosen]]):
+                with self.blaming(node, f"{node.function}()" if isinstance(node, Call) else None):
+                    raise UnusableError(fault, int(rows[0]))
 
     def _call_own(self, node: Call, function: Callable[..., Any]) -> Evaluated:
         parts = [(name, self.evaluate(argument)) for name, argument in node.arguments]

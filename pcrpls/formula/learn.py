@@ -14,13 +14,15 @@ from pcrpls.data.table import DataTable
 from pcrpls.data.values import Contrasts, Factor, Numbers, Value, as_factor
 from pcrpls.errors import PcrplsError, quoted, warn
 from pcrpls.formula import column_checks
+from pcrpls.formula.axis import spectrum_among
+from pcrpls.formula.blocks import DOT, flattened
 from pcrpls.formula.coding import CodedTerm, Variable, full_codings, labelled
 from pcrpls.formula.design import Design, Run, check_finite
-from pcrpls.formula.functions import relearning
+from pcrpls.formula.functions import calls_in, relearning
 from pcrpls.formula.functions.arguments import UnusableError, check_size
 from pcrpls.formula.interpreter import Interpreter
 from pcrpls.formula.parser import parse_formula
-from pcrpls.formula.scope import Scope
+from pcrpls.formula.scope import Kind, Scope
 from pcrpls.formula.syntax import Call, Name, Node, names_in, walk
 from pcrpls.formula.terms import added_dots, bare_names, expand
 
@@ -58,6 +60,7 @@ class Learner:
     ) -> None:
         self.formula, self.text = parse_formula(text), text
         self.scope = Scope(table, env)
+        self._find_spectrum(reserved)
         self._runs = self._in_runs(self._dot(reserved))
         self.terms = expand(self.formula, text, list(self._runs))
 
@@ -112,18 +115,39 @@ class Learner:
                 check_size(len(rows), design.width)
         return design, values
 
-    def _dot(self, reserved: Collection[str]) -> Sequence[str]:
-        """Every column but the response's. A block that is named stands for its columns."""
+    def _find_spectrum(self, reserved: Collection[str]) -> None:
+        """Decide which columns the dot stands for inside a spectral function."""
+        own = [name for name, value in self.scope.env.items() if callable(value)]
+        for node, entry in calls_in(self.formula, own):
+            if entry.spectral and DOT in names_in(node):
+                table = self.scope.table = flattened(self.scope.table)
+                left_out = self._left_out(reserved)
+                with Interpreter(self.scope, self.text).blaming(node):
+                    names = spectrum_among([name for name in table.names if name not in left_out])
+                self.scope.kinds[DOT] = Kind("number", tuple(names), len(names))
+                return
+
+    def _left_out(self, reserved: Collection[str]) -> set[str]:
+        """The columns of the response, and the `reserved` ones."""
         table, response = self.scope.table, self.formula.response
-        if Name(".") not in walk(self.formula.right):
-            return []
         taken = [*reserved, *(names_in(response) if response else [])]
-        left_out = {*taken, *(member for name in taken for member in table.members(name))}
+        return {*taken, *(member for name in taken for member in table.members(name))}
+
+    def _dot(self, reserved: Collection[str]) -> Sequence[str]:
+        """Every column but the response's and the spectrum's. A named block stands for its own."""
+        table = self.scope.table
+        if DOT not in bare_names(self.formula.right):
+            return []
+        left_out = self._left_out(reserved)
+        if spectrum := self.scope.kinds.get(DOT):
+            left_out.update(spectrum.labels or ())
+            whole = [name for name in table.block_names if left_out.issuperset(table.members(name))]
+            left_out.update(name for name in whole if table.members(name))
         blocks = {
             m: name for name in set(bare_names(self.formula.right)) for m in table.members(name)
         }
         names = list(itertools.filterfalse(left_out.__contains__, table.variables))
-        if not names:
+        if not names and not spectrum:
             with Interpreter(self.scope, self.text).blaming(self.formula.right):
                 raise UnusableError("the dot stands for the other columns, and the data has none.")
         return list(dict.fromkeys(blocks.get(name, name) for name in names)) if blocks else names

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pcrpls.arrays import Floats, row_blocks
+from pcrpls.arrays import Bools, Floats, row_blocks
 from pcrpls.data.columns import as_times, converted
 from pcrpls.data.table import DataTable, as_table
 from pcrpls.data.values import (
@@ -23,7 +23,10 @@ from pcrpls.data.values import (
     levels_meant,
 )
 from pcrpls.errors import PcrplsError, did_you_mean, quoted
-from pcrpls.formula.functions.arguments import RValue, UnusableError
+from pcrpls.formula import blocks
+from pcrpls.formula.axis import numbered
+from pcrpls.formula.blocks import DOT
+from pcrpls.formula.syntax import Node
 
 
 @dataclass(frozen=True)
@@ -72,24 +75,23 @@ class Kind:
         return value
 
     def _as_block(self, value: Value, name: str) -> Numbers:
-        """Match columns by name, or by position if either side has no names."""
+        """Match columns by name or axis, or by position if either side has no names."""
         expected = self.width or 1
         found = value.matrix.shape[1] if isinstance(value, Numbers) else 1
         if not isinstance(value, Numbers) or found != expected:
             raise PcrplsError(
                 f"{name!r} has {found} column{'s' * (found != 1)} in the new data, but had "
                 f"{expected} in training. Give each row the same measurements as then."
+                f"{blocks.OTHER_GRID if numbered(self.labels) else ''}"
             )
         if self.width is None:
             return Numbers(value.values[:, 0], self.name)
-        numbered = tuple(str(j + 1) for j in range(expected))
-        old, new = self.labels or numbered, value.labels or numbered
-        if old != new and set(old) == set(new):
-            position = {label: j for j, label in enumerate(new)}
-            return Numbers(value.values[:, [position[label] for label in old]], labels=self.labels)
-        if old != new and numbered not in (old, new):
-            absent = sorted({*old} - {*new})
-            raise PcrplsError(f"{name!r} in the new data lacks its columns {quoted(absent)}.")
+        counted = tuple(str(j + 1) for j in range(expected))
+        old, new = self.labels or counted, value.labels or counted
+        if old != new and ((at := blocks.matching(old, new)) >= 0).all():
+            return Numbers(value.values[:, at], labels=self.labels)
+        if old != new and counted not in (old, new):
+            raise blocks.lacking(name, [old[j] for j in np.flatnonzero(at < 0)])
         return Numbers(value.matrix, labels=self.labels)
 
 
@@ -107,6 +109,9 @@ class Scope:
     """Looks names up, and records in `kinds` and `functions` what new data will need.
 
     A scope for new data starts with the `kinds` of the training data, and is not `learning`.
+    `faults` are the spectra that a call could not treat, which matter only if their rows are used.
+    `fixed` holds the values that stay the same in every fold. The block `replaced` is given in
+    `read`, and is not to be taken from the table.
     """
 
     table: DataTable
@@ -116,9 +121,17 @@ class Scope:
     functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
     read: dict[str, Value] = field(default_factory=dict)
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    faults: list[tuple[Node, str, Bools]] = field(default_factory=list)
+    fixed: dict[Node, Any] = field(default_factory=dict)
+    replaced: str | None = None
 
     def column(self, name: str) -> Value | None:
         """The column or block of that name. In training, `env` may supply one too."""
+        if name == DOT and name not in self.read and (labels := self._spectrum()):
+            spectra, absent = blocks.on_training_grid(self.table, name, labels)
+            if absent:
+                raise blocks.lacking(name, [label for label in labels if label in absent])
+            self.read[name] = spectra
         if name not in self.read:
             if name in self.table:
                 value = self.table.value(name)
@@ -136,6 +149,27 @@ class Scope:
                 value = kind.imposed(value, name, self.table.index, self.levels.get(name, ()))
             self.read[name] = value
         return self.read[name]
+
+    def _spectrum(self) -> tuple[str, ...] | None:
+        kind = self.kinds.get(DOT)
+        return kind.labels if kind and kind.width else None
+
+    def spectra(self, name: str, any_grid: bool) -> tuple[Value | None, set[str]]:
+        """A block of new data on its own grid; or on the training grid, with what it lacks."""
+        kind = self.kinds.get(name, Kind("any"))
+        if name == self.replaced or not (kind.width and kind.labels and numbered(kind.labels)):
+            return self.column(name), set()
+        if name != DOT:
+            given = self.table.value(name) if name in self.table else None
+            if not isinstance(given, Numbers) or given.labels is None or given.labels[0] == "1":
+                return self.column(name), set()
+            if any_grid:
+                return given, set()
+        elif any_grid:
+            return blocks.on_own_grid(
+                self.table, kind.labels, self.kinds.keys() - kind.labels
+            ), set()
+        return blocks.on_training_grid(self.table, name, kind.labels)
 
     def setting(self, name: str) -> Value | None:
         """A value from `env`."""
@@ -160,24 +194,28 @@ class Scope:
 
     def numbers(self, names: Sequence[str]) -> Floats:
         """Numeric columns as one matrix."""
-        self._require(names)
-        return self.table.numbers(names)
+        return self.table.numbers(self._found(names))
 
     def number_blocks(self, names: Sequence[str]) -> Iterator[tuple[slice, Floats]]:
         """Numeric columns a few at a time, so that no copy of them all is made."""
-        self._require(names)
+        names = self._found(names)
         cuts = row_blocks(len(names), len(self.table))
         return ((cut, self.table.numbers(names[cut])) for cut in cuts)
 
-    def _require(self, names: Sequence[str]) -> None:
+    def _found(self, names: Sequence[str]) -> Sequence[str]:
+        """These columns as the table spells them."""
         known = self.table.positions
-        if self.table.adjacent(names):
-            return
+        if self.learning or all(map(known.__contains__, names)):
+            return names
+        names = blocks.respelt(names, self.table.names)
         if absent := [name for name in names if name not in known]:
             raise self.absent(absent)
+        return names
 
     def absent(self, names: Sequence[str]) -> PcrplsError:
         hint = did_you_mean(names[0], self.table.variables) if len(names) == 1 else ""
+        if len(names) >= 8 and numbered(names):
+            hint = blocks.OTHER_GRID
         return PcrplsError(f"the new data has no column named {quoted(names)}.{hint}")
 
     def suggestion(self, name: str) -> str:
@@ -200,55 +238,3 @@ def from_python(given: Any, name: str) -> Value:
     if isinstance(given, set | frozenset | range):
         given = list(given)
     return as_table({name: given}).value(name)
-
-
-@dataclass(frozen=True)
-class OwnCall:
-    """A call of a function from `env`. An argument is (keyword, value, varies by row)."""
-
-    name: str
-    function: Callable[..., Any]
-    arguments: Sequence[tuple[str | None, RValue, bool]]
-
-    def value(self, rows: slice = slice(None)) -> Value:
-        given = [(key, _received(value, varies, rows)) for key, value, varies in self.arguments]
-        positional = [value for key, value in given if not key]
-        try:
-            result = self.function(*positional, **{key: value for key, value in given if key})
-        except Exception as error:
-            raise UnusableError(f"{self.name} raised {error!r}.") from error
-        return from_python(result, self.name)
-
-    def reads_other_rows(self, whole: Value) -> bool:
-        """Whether the later rows get other values when they are given alone, as ranks do."""
-        later = slice(len(whole) // 2, None)
-        try:
-            alone, among_all = self.value(later), whole.take(later)
-        except PcrplsError:
-            return True
-        if isinstance(alone, Factor) and isinstance(among_all, Factor):
-            return not np.array_equal(alone.texts, among_all.texts)
-        if isinstance(alone, Numbers) and isinstance(among_all, Numbers):
-            a, b = alone.matrix, among_all.matrix
-            rounding = 1e-6 * np.abs(b).max(initial=0, where=np.isfinite(b))
-            return a.shape != b.shape or not np.allclose(a, b, 0, rounding, equal_nan=True)
-        return not alone.missing.all()
-
-
-def _received(value: RValue, varies: bool, rows: slice) -> Any:
-    """A column as a new array, and a single constant as Python's own number or text."""
-    if varies and isinstance(value, Numbers | Factor):
-        return _array(value.take(rows))
-    if np.size(given := _array(value)) != 1:
-        return given
-    single = np.asarray(given).item()
-    return int(single) if isinstance(single, float) and single.is_integer() else single
-
-
-def _array(value: RValue) -> Any:
-    if isinstance(value, Numbers):
-        is_flags = value.kind == "logical" and not value.missing.any()
-        return value.values.astype(bool if is_flags else float)
-    if isinstance(value, Factor):
-        return value.texts
-    return value and {name: _array(item) for name, item in value.items()}

@@ -13,6 +13,7 @@ import pandas as pd
 from pcrpls.data.table import as_table
 from pcrpls.data.values import SECONDS_IN, Contrasts, Factor
 from pcrpls.errors import PcrplsError, PcrplsWarning
+from pcrpls.formula.blocks import DOT
 from pcrpls.formula.functions import FUNCTIONS, r_name
 from pcrpls.formula.functions.arguments import bind
 from pcrpls.formula.functions.entry import ChunkedFit, Learned, TransformSpec, refuse_on_partitions
@@ -59,7 +60,8 @@ class Settler:
 
     def columns(self, names: Sequence[str]) -> Any:
         """The data with these columns and blocks alone, so that no others are read from disk."""
-        layout = self.layout
+        layout, spectrum = self.layout, self.reader.kinds.get(DOT, Kind("any")).labels
+        names = [each for name in names for each in (name == DOT and spectrum) or [name]]
         flat = dict.fromkeys(member for name in names for member in layout.members(name) or [name])
         return self.data[[self.data.columns[layout.positions[name]] for name in flat]]
 
@@ -75,7 +77,7 @@ class Settler:
             self._learn_calls()
 
     def _columns_in(self, node: Node) -> list[str]:
-        return [name for name in names_in(node) if name in self.layout]
+        return [name for name in names_in(node) if name in self.layout or name in self.reader.kinds]
 
     def _settled(self, node: Node, client: Interpreter) -> Node | None:
         """None while something inside still waits for a pass."""
@@ -121,7 +123,7 @@ class Settler:
 
     def _learn_kinds(self, names: Sequence[str]) -> None:
         layout, unknown = self.layout, []
-        for name in dict.fromkeys(names):
+        for name in dict.fromkeys(name for name in names if name not in self.reader.kinds):
             if layout.plain.issuperset(layout.members(name) or [name]):
                 self.reader.kinds[name] = Kind.of(layout.value(name))
             else:

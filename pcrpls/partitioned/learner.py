@@ -102,6 +102,7 @@ class PartitionedLearner(Learner):
 
     def _evaluate(self, nodes: Sequence[Node]) -> list[EvaluatedVariable]:
         settler = self._settler
+        settler.reader.kinds.update(self.scope.kinds)
         others = [(parse_expression(text), text) for text in self._texts.values()]
         settled = settler.settle([*((node, self.text) for node in nodes), *others])
         row_settings = dict(zip(self._texts, settled[len(nodes) :], strict=True))

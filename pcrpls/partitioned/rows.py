@@ -72,6 +72,7 @@ class Selection:
         if self.weights is not None:
             weights = numbers(interpreter.column(self.weights, "weights")[0], "weights").ravel()
 
+        interpreter.check_spectra(np.flatnonzero(chosen))
         gaps: dict[str, Bools] = {label: value.missing for label, value in values.items()}
         gaps |= dict(missing_in_columns(interpreter.scope, self.plain)) | {
             "weights": np.isnan(weights)

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pcrpls.arrays import Floats
+from pcrpls.arrays import Floats, Ints
+from pcrpls.formula.axis import SpectralAxis
 from pcrpls.plots.chart import SIZE, Axis, Chart, Mark
 from pcrpls.plots.labels import PointNames
 from pcrpls.plots.marks import Band, Bars, Guide, Line
@@ -25,36 +24,37 @@ _UNITS = {
     **dict.fromkeys(("cm-1", "cm^-1", "1/cm", "cm⁻¹"), "Wavenumber (1/cm)"),
     "ppm": "Chemical shift (ppm)",
 }
-_CHANNEL = re.compile(
-    rf"(?<!\d)(\d{{1,12}}(?:\.\d{{1,20}})?)[ ._]?({'|'.join(map(re.escape, _UNITS))}|)$"
-)
 
 
 class Channels(NamedTuple):
-    """The `positions` of the columns that form a spectrum, and their `places` on its axis."""
+    """The `positions` of the columns that form a spectrum, and their `places` on its axis.
+
+    `gaps` are the positions among those before which a line is broken.
+    """
 
     positions: list[int]
     places: Floats
     label: str
+    gaps: Ints
+
+    def opened(self, values: Floats) -> Floats:
+        """Values along the first axis, with NaN in each gap, where matplotlib draws nothing."""
+        return np.insert(np.asarray(values, float), self.gaps, np.nan, axis=0)
 
 
-def channels_of(names: Sequence[str]) -> Channels | None:
-    """The spectrum in columns named alike but for a number, as "NIR900 nm" and "NIR902 nm"."""
-    families: defaultdict[tuple[str, str], list[tuple[float, int]]] = defaultdict(list)
-    for position, name in enumerate(names):
-        if found := _CHANNEL.search(name.strip("`")):
-            families[found.string[: found.start()], found[2]].append((float(found[1]), position))
-    if not families:
+def channels_of(names: Sequence[str], axis: SpectralAxis | None = None) -> Channels | None:
+    """The spectrum on a declared `axis`, or in many columns named as "NIR900 nm", "NIR902 nm"."""
+    axis = axis or SpectralAxis.among(names)
+    if axis is None:
         return None
-    (_, unit), members = max(families.items(), key=lambda family: len(family[1]))
-    least = _LEAST_CHANNELS if unit else MOST_NAMED + 1
-    if len(members) < max(least, _LEAST_SHARE * len(names)):
+    least = _LEAST_CHANNELS if axis.unit in _UNITS else MOST_NAMED + 1
+    if not axis.declared and len(axis.columns) < max(least, _LEAST_SHARE * len(names)):
         return None
-    places, positions = zip(*sorted(members), strict=True)
-    label = _UNITS.get(unit, "Wavelength" if places[0] > MOST_NAMED else "Column number")
-    if others := len(names) - len(members):
+    is_count = axis.values[0] <= MOST_NAMED and not (axis.values % 1).any()
+    label = _UNITS.get(axis.unit, "Column number" if is_count else "Wavelength")
+    if others := len(names) - len(axis.columns):
         label += f"; {others} other column{'s' * (others > 1)} not shown"
-    return Channels(list(positions), np.array(places), label)
+    return Channels(axis.columns, axis.values, label, np.flatnonzero(np.diff(axis.pieces)) + 1)
 
 
 def by_column(
@@ -62,6 +62,7 @@ def by_column(
     label: str,
     table: pd.DataFrame,
     *,
+    axis: SpectralAxis | None = None,
     limits: pd.DataFrame | None = None,
     threshold: tuple[float, str] | None = None,
 ) -> Chart:
@@ -69,7 +70,7 @@ def by_column(
 
     `limits` has the lower and upper ends of an interval for a single series.
     """
-    channels = channels_of([str(name) for name in table.index])
+    channels = channels_of([str(name) for name in table.index], axis)
     used = table.ne(0).any(axis=1).to_numpy()
     if channels is None and 0 < used.sum() <= MOST_NAMED < len(used):
         title += f": {used.sum()} of {len(used)} columns, without the zeros"
@@ -85,15 +86,20 @@ def by_column(
         ]
         marks += [Guide(x=0), *([Guide(x=threshold[0], label=threshold[1])] if threshold else [])]
         return down_the_names(title, Axis(label), names, marks)
-    shown, x, x_label = channels or (slice(None), np.arange(1.0, len(names) + 1), "Column number")
-    marks = [Line(x, values[shown, k], name, k) for k, name in enumerate(series)]
+    along = channels or Channels(
+        list(range(len(names))), np.arange(1.0, len(names) + 1), "Column number", np.zeros(0, int)
+    )
+    x, lines = along.opened(along.places), along.opened(values[along.positions])
+    marks = [Line(x, lines[:, k], name, k) for k, name in enumerate(series)]
     marks += [Guide(y=0), *([Guide(y=threshold[0], label=threshold[1])] if threshold else [])]
     if ends is not None:
-        marks.append(Band(x, ends[0, shown], ends[1, shown]))
+        marks.append(
+            Band(x, along.opened(ends[0, along.positions]), along.opened(ends[1, along.positions]))
+        )
     if channels is None:
         top = largest(values[:, 0], 10)
         marks.append(PointNames(x[top], values[top, 0], [names[j] for j in top]))
-    return Chart(title, Axis(x_label), Axis(label), marks)
+    return Chart(title, Axis(along.label), Axis(label), marks)
 
 
 def down_the_names(title: str, x: Axis, names: Sequence[str], marks: Sequence[Mark]) -> Chart:

@@ -11,6 +11,7 @@ import numpy as np
 from pcrpls.data.table import as_table
 from pcrpls.data.values import SECONDS_IN, Contrasts, Numbers, r_number
 from pcrpls.errors import PcrplsError
+from pcrpls.formula.blocks import DOT
 from pcrpls.formula.coding import Variable
 from pcrpls.formula.design import Design
 from pcrpls.formula.functions import FUNCTIONS, calls_in, r_name
@@ -37,6 +38,8 @@ from pcrpls.formula.syntax import (
     with_children,
 )
 
+# R would expand the dot, so the spectrum that it stands for is a matrix of this name.
+SPECTRA = ".spectra"
 _LABELS = {"text", "factor", "ordered"}
 _RANKING = {"<", "<=", ">", ">="}
 _DATE_UNITS = {"as.Date": "days", "as.POSIXct": "seconds"}
@@ -106,6 +109,8 @@ class _Translator:
 
     def of(self, node: Node) -> Node:
         match node:
+            case Name(name) if name == DOT:
+                return Name(SPECTRA)
             case Chain():
                 return self._chain(node)
             case Name() | Call() if (unit := self._kind(node)) in SECONDS_IN:
@@ -177,6 +182,9 @@ class _Translator:
         if name == "difftime":
             return self._elapsed(node)
         arguments = tuple(self._argument(name, argument) for argument in node.arguments)
+        if name in FUNCTIONS and (step := FUNCTIONS[name].spectral) and step.in_r:
+            layout, x = self.design.layout, FUNCTIONS[name].bound(node.arguments)["x"]
+            return step.in_r(Call(name, arguments), layout.block(x), layout.block(node))
         if name in FUNCTIONS and (rewrite := FUNCTIONS[name].r_rewrite):
             return rewrite(*(argument.value for argument in arguments))
         if name == "factor" and {"levels", "exclude"} <= dict(arguments).keys():

@@ -12,6 +12,7 @@ import numpy as np
 from pcrpls.arrays import Floats, Ints
 from pcrpls.data.values import collation_key
 from pcrpls.errors import PcrplsError
+from pcrpls.formula.blocks import DOT
 from pcrpls.formula.coding import Variable
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.functions import FUNCTIONS, calls_in, r_name
@@ -30,13 +31,24 @@ from pcrpls.formula.syntax import (
     deparse,
     names_in,
     walk,
+    written_numbers,
 )
-from pcrpls.rcode.dialect import NUMERAL, contrasts_in_r, in_r, needs_its_constants, settled_in_r
+from pcrpls.formula.terms import bare_names
+from pcrpls.rcode.dialect import (
+    NUMERAL,
+    SPECTRA,
+    contrasts_in_r,
+    in_r,
+    needs_its_constants,
+    rewritten,
+    settled_in_r,
+)
 
 # The named arguments of a call in R. One that is None is left out.
 RArguments = dict[str, str | None]
 
 _WIDTH = 88
+_MOST_INLINE = 24
 
 
 def literal(value: object) -> str:
@@ -108,7 +120,7 @@ class Script:
         written, design = parse_formula(self.source.call.formula), self.design
         assert written.response is not None
         assert design.outcome is not None
-        has_dot = Name(".") in walk(written.right)
+        has_dot = DOT in bare_names(written.right)
         self._bind_blocks(has_dot)
         for variable in design.outcome, *design.variables.values():
             self._set_levels(variable)
@@ -117,6 +129,7 @@ class Script:
             arguments = [deparse(part, exact=True) for part in contrasts_in_r(contrast)]
             self.steps.append(f"{column} <- {r_call('C', f'as.factor({column})', *arguments)}")
         response = self._variable(written.response, design.outcome)
+        expand_dot = expand_dot or DOT in design.kinds
         right = self._terms(self._spelt_out() if has_dot and expand_dot else written.right)
         called = {part.function: entry for part, entry in calls_in(response) + calls_in(right)}
         self.packages += [entry.r_package for entry in called.values() if entry.r_package]
@@ -176,7 +189,13 @@ class Script:
         if frame and any(getattr(frame.table.value(name), "zone", None) for name in names_in(node)):
             return None
         for entry in (FUNCTIONS.get(p.function) for p in walk(node) if isinstance(p, Call)):
-            if not entry or entry.r_needs_constants or entry.r_needs_complete or entry.r_definition:
+            if (
+                not entry
+                or entry.r_needs_constants
+                or entry.r_needs_complete
+                or entry.r_definition
+                or not entry.is_in_r
+            ):
                 return None
         return deparse(in_r(node, self.design), exact=True)
 
@@ -232,11 +251,19 @@ class Script:
                 and any(entry.r_takes_codes and entry.chunked for _, entry in calls_in(written))
             )
         ):
-            return in_r(written, self.design)
-        node = settled_in_r(variable, self.design)
+            return rewritten(in_r(written, self.design), self._named)
+        node = rewritten(settled_in_r(variable, self.design), self._named)
         if variable.contrast is not None and variable.contrast != "treatment":
             return call("C", node, *contrasts_in_r(variable.contrast))
         return node
+
+    def _named(self, node: Node) -> Node:
+        """A long vector gets a name, since R makes the formula's text into its columns' names."""
+        if not isinstance(node, Call) or len(values := written_numbers(node)) <= _MOST_INLINE:
+            return node
+        name = f".values{len(self.steps) + 1}"
+        self.steps.append(f"{name} <- {numbers(np.array(values))}")
+        return Name(name)
 
     def _is_labels(self, name: str) -> bool:
         kind = self.design.kinds.get(name)
@@ -260,7 +287,12 @@ class Script:
 
     def _bind_blocks(self, has_dot: bool) -> None:
         """Let the data hold a block as one matrix column, or as the columns NIR.1, NIR.2, ..."""
-        blocks = [name for name, kind in self.design.kinds.items() if kind.width]
+        blocks = [name for name, kind in self.design.kinds.items() if kind.width and name != DOT]
+        if DOT in self.design.kinds:
+            names = [literal(name) for name in self.design.kinds[DOT].labels or ()]
+            lines = [", ".join(names[k : k + 6]) for k in range(0, len(names), 6)]
+            listed = "c(\n  " + ",\n  ".join(lines) + "\n)"
+            self.steps.append(f"data[[{literal(SPECTRA)}]] <- as.matrix(data[{listed}])")
         if isinstance(added := self.options.get("y_add"), str) and self.source.frame:
             names = [] if added == PER_ROW else names_in(parse_expression(added))
             blocks += filter(self.source.frame.table.members, names)

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from pcrpls.formula.functions import (
+    bands,
     bases,
     contrasts,
     dates,
@@ -18,7 +19,7 @@ from pcrpls.formula.functions.entry import Function
 from pcrpls.formula.syntax import Call, Node, walk
 
 _MODULES = [mathematics, vectors, text, dates, summaries, factors, contrasts, intervals]
-_MODULES += [bases, spectra]
+_MODULES += [bases, bands, spectra]
 FUNCTIONS: dict[str, Function] = {k: v for module in _MODULES for k, v in module.FUNCTIONS.items()}
 
 _R_PACKAGES = {"base", "stats", "splines", "pls"}

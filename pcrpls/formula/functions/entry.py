@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn
 
 from pcrpls.arrays import Ints
-from pcrpls.data.values import Value
+from pcrpls.data.values import Numbers, Value
 from pcrpls.formula.functions.arguments import RValue, UnusableError, bind
 from pcrpls.formula.syntax import Argument, Call, Name, Node, Text, call, constant
 
@@ -25,6 +25,8 @@ class Function:
     warns_of_nan: bool = False
     # A parameter, and the bare names that it takes as words: `sum` in C(x, sum) is no column.
     words: tuple[str, Collection[str]] | None = None
+    # What a function of spectra declares besides.
+    spectral: Pretreatment | None = None
 
     # Whether a call with these arguments has nothing left to learn from its rows.
     is_settled: Callable[[Mapping[str, Node]], bool] = lambda _: True
@@ -60,6 +62,20 @@ class Function:
             case Name(word) | Call(word, ()) if self.words and word in self.words[1]:
                 return [Argument(a.name, Text(word)) if a.value is given else a for a in arguments]
         return arguments
+
+
+@dataclass(frozen=True)
+class Pretreatment:
+    """A function of spectra. In its argument, the dot is the data's largest numbered block."""
+
+    # The step for a report, from its settings and its result.
+    in_words: Callable[[Mapping[str, RValue], Numbers], str]
+    # Why a spectrum of finite numbers can come out as NaN.
+    fault: str = "the spectrum is too large to compute with"
+    # What it needs of a block in new data.
+    needs: Literal["the same grid", "its columns", "any grid"] = "the same grid"
+    # The call for R, which knows no axis, from the call and the blocks before and after it.
+    in_r: Callable[[Call, Numbers, Numbers], Node] | None = None
 
 
 @dataclass(frozen=True)

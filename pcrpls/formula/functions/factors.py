@@ -151,7 +151,7 @@ def as_numeric(x: RValue) -> Value | Learned:
     """Text is read as numbers. As in R, a factor gives the positions of its levels."""
     value = some_value(x)
     if isinstance(value, Numbers):
-        return Numbers(value.values, labels=value.labels)
+        return Numbers(value.values, labels=value.labels, pieces=value.pieces)
     if value.kind == "text":
         return converted(value, "number", "given")
     positions = Numbers(value.per_level(range(1, len(value.levels) + 1)))

@@ -39,8 +39,11 @@ def cellwise(operation: Callable[..., Any], *given: RValue, kind: str = "number"
         raise UnusableError(f"the widths {widths[0]} and {widths[1]} do not match.")
     if matrices:
         arrays = [value.matrix for value in values]
-    labels = max(matrices, key=lambda m: m.values.shape[1]).labels if matrices else None
-    return Numbers(np.asarray(operation(*arrays), float), kind, labels)
+    result = np.asarray(operation(*arrays), float)
+    if not matrices:
+        return Numbers(result, kind)
+    widest = max(matrices, key=lambda m: m.values.shape[1])
+    return Numbers(result, kind, widest.labels, pieces=widest.pieces)
 
 
 def _unless_missing(test: Callable[[Floats, Floats], Any]) -> Callable[..., Floats]:

@@ -88,7 +88,8 @@ def scale_(
     spreads = setting(scale, "scale", 1.0, lambda: moments().spread(centres))
     if not spreads.all():
         raise UnusableError("a constant column has no spread to divide by.")
-    scaled = Numbers((values - centres) / spreads, labels=getattr(x, "labels", None))
+    assert isinstance(x, Numbers)
+    scaled = Numbers((values - centres) / spreads, labels=x.labels, pieces=x.pieces)
     return Learned(scaled, {"center": centres, "scale": spreads}, function="scale")
 
 

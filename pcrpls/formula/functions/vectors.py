@@ -11,6 +11,7 @@ import numpy as np
 from pcrpls.arrays import Ints
 from pcrpls.data.values import Factor, Numbers, Value, as_factor
 from pcrpls.errors import did_you_mean
+from pcrpls.formula.axis import pieces_by_spacing, split_further
 from pcrpls.formula.functions.arguments import (
     RValue,
     UnusableError,
@@ -69,7 +70,14 @@ def cbind(*values: RValue, _names: Sequence[str]) -> Numbers:
         width = part.matrix.shape[1]
         blocks.append(np.broadcast_to(part.matrix, (rows, width)))
         labels += [name] if part.values.ndim == 1 else part.labels or [""] * width
-    return Numbers(np.hstack(blocks), labels=tuple(labels) if any(labels) else None)
+    bound = Numbers(np.hstack(blocks), labels=tuple(labels) if any(labels) else None)
+    given = [part.pieces for part in parts if isinstance(part, Numbers)]
+    if all(pieces is None for pieces in given):
+        return bound
+    widths = [block.shape[1] for block in blocks]
+    each = [np.zeros(w, int) if p is None else p for p, w in zip(given, widths, strict=True)]
+    origins = np.repeat(np.arange(len(widths)), widths)
+    return replace(bound, pieces=split_further(np.concatenate(each), origins))
 
 
 def ifelse(test: RValue, yes: RValue, no: RValue) -> Value:
@@ -112,7 +120,10 @@ def index(x: RValue, i: RValue = None, j: RValue = None, *, drop: RValue = None)
     if len(chosen) == 1 and flag(drop, "drop", True):
         return Numbers(value.values[:, chosen[0]], value.kind)
     labels = value.labels and tuple(value.labels[k] for k in chosen)
-    return Numbers(value.values[:, chosen], value.kind, labels)
+    pieces = value.pieces
+    if pieces is not None:
+        pieces = split_further(pieces[chosen], pieces_by_spacing(chosen + 0.0))
+    return Numbers(value.values[:, chosen], value.kind, labels, pieces=pieces)
 
 
 def _positions(which: RValue, labels: Sequence[str]) -> Ints:

@@ -11,6 +11,7 @@ import pandas as pd
 from pcrpls.data.r.values import RCall, REnvironment, RList, RSymbol, RValue, r_call, r_value
 from pcrpls.data.values import Contrasts, Factor, Numbers, Value
 from pcrpls.errors import PcrplsError
+from pcrpls.formula.blocks import DOT
 from pcrpls.formula.coding import CodedTerm, Variable
 from pcrpls.formula.design import Design, Run, evaluated
 from pcrpls.formula.frame import ModelFrame
@@ -19,7 +20,7 @@ from pcrpls.formula.scope import Scope
 from pcrpls.formula.syntax import Argument, Call, Keyword, Name, Node, backticked, names_in
 from pcrpls.io.r.fields import DESIGN, design_text
 from pcrpls.io.r.language import chained, language
-from pcrpls.rcode.dialect import in_r, needs_its_constants, rewritten, settled_in_r
+from pcrpls.rcode.dialect import SPECTRA, in_r, needs_its_constants, rewritten, settled_in_r
 
 # R's terms grow as the square of their number. Past this many, plain columns are bound as one.
 MOST_PLAIN_TERMS = 2_500
@@ -123,7 +124,9 @@ class TermsWriter:
         plain = {name for part in design.parts if isinstance(part, Run) for name in part.names}
         known = {*plain, *runnable, self._response.heading}
         less: list[RValue] = [
-            RSymbol(n) for n in dict.fromkeys(inputs) if not {n, backticked(n)} & known
+            RSymbol(SPECTRA if n == DOT else n)
+            for n in dict.fromkeys(inputs)
+            if not {n, backticked(n)} & known
         ]
         less += [] if design.intercept else [r_value(1.0)]
         right = chained([_sum(products or [r_value(1.0)]), *less], "-" * len(less))
@@ -176,13 +179,18 @@ def _sum(terms: list[RValue]) -> RValue:
 
 def _training_value(variable: Variable, heading: str, scope: Scope) -> Value:
     """A fit that was read from R holds each variable's values, but not what went into them."""
-    if all(name in scope.table for name in names_in(variable.expression)):
+    if all(_is_held(name, scope) for name in names_in(variable.expression)):
         return evaluated(variable, scope)
     if heading not in scope.table:
         raise PcrplsError(
             f"the fit does not hold the values of {heading}. Write it with data=False."
         )
     return variable.conformed(scope.table.value(heading))
+
+
+def _is_held(name: str, scope: Scope) -> bool:
+    needed = (name == DOT and scope.kinds[DOT].labels) or [name]
+    return all(column in scope.table for column in needed)
 
 
 def bound_name(run: Run) -> str:
@@ -205,8 +213,9 @@ def _contrasts(variable: Variable) -> RValue:
 
 def _with_block(name: str, labels: tuple[str, ...], computed: RValue) -> RCall:
     """Let new data hold a block as one matrix column, or as the columns NIR.1, NIR.2, ..."""
-    members: list[tuple[str, RValue]] = [(label, RSymbol(f"{name}.{label}")) for label in labels]
-    is_flattened = r_call("exists", f"{name}.{labels[0]}", inherits=False)
+    stem, name = ("", SPECTRA) if name == DOT else (f"{name}.", name)
+    members: list[tuple[str, RValue]] = [(label, RSymbol(stem + label)) for label in labels]
+    is_flattened = r_call("exists", stem + labels[0], inherits=False)
     block = r_call("if", is_flattened, RCall(RSymbol("cbind"), members), RSymbol(name))
     return r_call("with", RCall(RSymbol("list"), [(name, block)]), computed)
 

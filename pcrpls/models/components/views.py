@@ -112,6 +112,7 @@ def loadings(state: ComponentState, *, comps: Any = None) -> Chart:
         "Loadings",
         label,
         pd.DataFrame(state.components.loadings[:, chosen], state.column_index, names),
+        axis=state.design.axis,
     )
 
 
@@ -144,9 +145,14 @@ def correlation_loadings(state: ComponentState, *, comps: Any = None) -> Chart:
     r, p = _correlations(state)[:, chosen], len(design.columns)
     if len(chosen) == 1:
         label = f"Correlation with {_name(state, chosen[0])}"
-        return by_column("Correlation loadings", label, pd.DataFrame(r[:p], design.columns))
+        return by_column(
+            "Correlation loadings",
+            label,
+            pd.DataFrame(r[:p], design.columns),
+            axis=state.design.axis,
+        )
     named = list(range(p, min(len(r), p + MOST_NAMED)))
-    if channels := channels_of(design.columns):
+    if channels := channels_of(design.columns, design.axis):
         shown = r[channels.positions]
         columns = Points(shown[:, 0], shown[:, 1], channels.label, shades=channels.places)
     else:
@@ -192,7 +198,9 @@ def biplot(
 @view("vip", sure=False)
 def vip(state: ComponentState) -> Chart:
     title = titled("Variable importance in projection", state)
-    return by_column(title, "VIP", state.vip().to_frame(), threshold=(1, "VIP = 1"))
+    return by_column(
+        title, "VIP", state.vip().to_frame(), threshold=(1, "VIP = 1"), axis=state.design.axis
+    )
 
 
 @view("selectivity", _SPREADS, aliases="selectivityratio", sure=False)
@@ -205,7 +213,10 @@ def selectivity(state: ComponentState, *, response: str | None = None) -> Chart:
             f"the fit explains all of {name!r}, so its selectivity ratio is infinite."
         )
     return by_column(
-        titled("Selectivity ratio", state, shown), "Explained over residual variance", table
+        titled("Selectivity ratio", state, shown),
+        "Explained over residual variance",
+        table,
+        axis=state.design.axis,
     )
 
 

@@ -32,7 +32,9 @@ def coefficients(
     table = pd.DataFrame(state.slopes(units), state.design.columns, state.responses).iloc[
         :, list(shown)
     ]
-    return by_column(titled("Coefficients", state, shown), UNITS[units], table)
+    return by_column(
+        titled("Coefficients", state, shown), UNITS[units], table, axis=state.design.axis
+    )
 
 
 @view("coefficients", SLOPES, aliases="coef params", by_response=True)
@@ -51,7 +53,7 @@ def estimates(
     )
     title = titled("Coefficients", state, shown)
     if len(shown) > 1:
-        return by_column(title, UNITS[units], slopes)
+        return by_column(title, UNITS[units], slopes, axis=state.design.axis)
     label = f"{UNITS[units]}, with its {100 * (1 - alpha):g}% confidence interval"
     return by_column(title, label, slopes, limits=pd.concat([low, high], axis=1))
 

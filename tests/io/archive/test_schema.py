@@ -83,7 +83,15 @@ def test_no_field_of_a_stored_class_is_forgotten():
             fields = {field.name for field in dataclasses.fields(record.kind)}
             stored = {attribute for attribute, _ in record.entries.values()}
             assert stored <= fields
-            of_other_forms = {"components", "labels", "kind", "contrast", "zone", "is_duration"}
+            of_other_forms = {
+                "components",
+                "labels",
+                "kind",
+                "contrast",
+                "zone",
+                "is_duration",
+                "pieces",
+            }
             assert fields - stored <= of_other_forms, record.kind
 
 
