@@ -12,11 +12,11 @@ import pandas as pd
 from pcrpls.arrays import Floats, column_squares
 from pcrpls.errors import PcrplsError, one_of
 from pcrpls.results.base import PathResults, state_of
+from pcrpls.results.collinearity import inflation_table
 from pcrpls.results.cv import LinearValidation
 from pcrpls.results.linear_state import IntervalCache, LinearState
 from pcrpls.results.page import LinearPage, Page
 from pcrpls.results.state import ByResponse
-from pcrpls.results.stats.collinearity import inflation_table
 from pcrpls.results.stats.intervals import interval_cache, prediction
 from pcrpls.results.stats.jackknife import Jackknife, jackknife_of
 from pcrpls.results.stats.nested import NestedValidation, nested_validation

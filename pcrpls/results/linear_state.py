@@ -28,10 +28,10 @@ from pcrpls.resampling.rules import least
 from pcrpls.resampling.segments import Segments
 from pcrpls.resampling.together import WholeFit
 from pcrpls.resampling.validation import Validation
+from pcrpls.results.collinearity import Collinearity
 from pcrpls.results.criteria import CRITERION_RULES, Criteria, Freedom
+from pcrpls.results.merit import ErrorMoments, Figures
 from pcrpls.results.state import ByResponse, Point, Rule, State
-from pcrpls.results.stats.collinearity import Collinearity
-from pcrpls.results.stats.merit import ErrorMoments, Figures
 
 NOT_KEPT = (
     "intervals at this point need the training rows, and the fit does not hold them. Save it "

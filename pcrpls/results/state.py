@@ -27,7 +27,7 @@ from pcrpls.resampling.refits import held_out_predictions
 from pcrpls.resampling.rrandom import RRandom
 from pcrpls.resampling.segments import Scheme, Segments, joined
 from pcrpls.resampling.validation import SQUARED_ERROR, FoldLoss, Loss
-from pcrpls.results.stats.merit import ErrorMoments, Figures
+from pcrpls.results.merit import ErrorMoments, Figures
 
 # A Series for one response and a DataFrame for several, or a float and a Series. The formula
 # decides which, so a type checker cannot know.

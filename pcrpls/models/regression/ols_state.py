@@ -19,8 +19,8 @@ from pcrpls.methods.regression.influence import Influence
 from pcrpls.methods.regression.ols import LeastSquares, resampled_moves
 from pcrpls.models.regression.hypotheses import wald
 from pcrpls.models.regression.state import RegressionState
+from pcrpls.results.collinearity import Collinearity
 from pcrpls.results.linear_state import LinearState
-from pcrpls.results.stats.collinearity import Collinearity
 from pcrpls.results.stats.inference import ratio
 from pcrpls.results.stats.prediction import Prediction
 

@@ -13,8 +13,8 @@ from pcrpls.errors import PcrplsError, flag, one_of, significance_level
 from pcrpls.models.regression.hypotheses import Hypothesis
 from pcrpls.models.regression.state import RegressionState
 from pcrpls.results.base import Results
+from pcrpls.results.collinearity import inflation_table
 from pcrpls.results.state import ByResponse
-from pcrpls.results.stats.collinearity import inflation_table
 from pcrpls.results.stats.inference import two_sided_p
 
 Regression = TypeVar("Regression", bound=RegressionState, covariant=True)

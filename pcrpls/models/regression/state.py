@@ -13,7 +13,7 @@ from pcrpls.arrays import Bools, Floats
 from pcrpls.errors import PcrplsError, quoted, warn
 from pcrpls.linalg.decompose import triangle
 from pcrpls.methods.regression.influence import Influence
-from pcrpls.results.stats.collinearity import Collinearity
+from pcrpls.results.collinearity import Collinearity
 from pcrpls.results.stats.inference import InferenceState
 
 

@@ -10,8 +10,8 @@ import pandas as pd
 
 from pcrpls.arrays import Bools, Floats
 from pcrpls.errors import PcrplsError
+from pcrpls.results.merit import Figures, merit_table
 from pcrpls.results.state import State
-from pcrpls.results.stats.merit import Figures, merit_table
 
 # Held-out predictions come for the whole path at once. Past this many, the folds' sums serve.
 _MOST_HELD_OUT = 50_000_000
