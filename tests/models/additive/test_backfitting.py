@@ -2,7 +2,9 @@
 
 import re
 import warnings
+from contextlib import nullcontext
 from functools import cache
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -19,26 +21,40 @@ CASES = {f"{case['family']}: {case['formula']}": case for case in R["cases"]}
 CITIZEN = cache(conformance.fitted.__wrapped__)
 
 
+def r_penalty():
+    """While this lasts, the integral of a squared line has R's 0.333 for a third."""
+
+    def mass_root(knots):
+        gaps = np.diff(knots) / np.ptp(knots)
+        beside = np.diag(0.167 * gaps, 1)
+        return np.linalg.cholesky(np.diag(0.333 * np.convolve(gaps, [1, 1])) + beside + beside.T).T
+
+    return mock.patch("pcrpls.linalg.bspline.mass_root", mass_root)
+
+
 @cache
 def fitted(name, as_in_r=False):
-    """`as_in_r` asks each spline for the df at which R's search stopped."""
+    """`as_in_r` gives each spline R's penalty, and the df at which R's search stopped."""
     case = CASES[name]
     table, formula = MADE if case["set"] == "made" else datasets.load("Wage"), case["formula"]
     for term, df in case["df"].items() if as_in_r else ():
         formula = formula.replace(term, re.sub(r"^(s\(.*,).*", rf"\1 {df + 1!r})", term))
     weights = "w" if case["weighted"] else None
-    return gam(formula, table, family=case["family"], link=case["link"], weights=weights)
+    with r_penalty() if as_in_r else nullcontext():
+        return gam(formula, table, family=case["family"], link=case["link"], weights=weights)
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_against_r(name):
-    """What is left at equal df comes from R's 0.333 for a third in a spline's penalty."""
-    case, fit, has_spline = CASES[name], fitted(name, as_in_r=True), " s(" in name
-    rows, tolerance = case["rows"], 1e-4 if has_spline else 1e-7
+    case, fit = CASES[name], fitted(name, as_in_r=True)
+    # R rounds x to six digits, which changes only the roots.
+    rows, tolerance = case["rows"], 1e-5 if "sqrt" in name else 1e-7
     assert list(fitted(name).params.index) == list(case["coef"])
-    assert_close(fit.deviance, case["deviance"], tolerance / 100 if has_spline else 1e-8)
+    assert_close(fit.deviance, case["deviance"], tolerance / 10)
     assert_close(fit.predict(which="linear").iloc[rows], case["linear"], tolerance)
-    assert_close(fit.predict(R["new"][case["set"]]), case["predicted"], tolerance)
+    # To predict, R smooths the partial residuals again, and its search for df stops elsewhere.
+    again = 1e-4 if " s(" in name else tolerance
+    assert_close(fit.predict(R["new"][case["set"]]), case["predicted"], again)
     assert_close(fit.predict_terms().iloc[rows].T, list(case["terms"].values()), tolerance)
     tests = fit.smooth_tests
     for ours, theirs in [
@@ -64,9 +80,9 @@ def test_r_s_loose_search_for_df_moves_the_fit_little(name):
 def test_the_standard_errors_of_splines_are_r_s(name):
     case, fit = CASES[name], fitted(name, as_in_r=True)
     se = fit.get_prediction(which="linear").se_mean.iloc[case["rows"]]
-    np.testing.assert_allclose(se, case["se"], 2e-4)
+    np.testing.assert_allclose(se, case["se"], 1e-5)
     terms = fit.predict_terms(se=True)[1].iloc[case["rows"]]
-    np.testing.assert_allclose(terms.T, list(case["terms_se"].values()), 2e-4)
+    np.testing.assert_allclose(terms.T, list(case["terms_se"].values()), 1e-5)
 
 
 def test_one_spline_is_the_smoothing_spline():
