@@ -26,10 +26,14 @@ _NAMES = (
     "esl-figure-3.10",
     "esl-figure-3.17",
     "esl-figure-3.18",
+    "esl-table-5.1",
+    "esl-figure-5.4",
     "cement",
+    "islr-lab-5",
     "islr-lab-6",
     "islr-lab-7",
     "islr-figure-7.8",
+    "islr-figure-7.12",
     "pls-gasoline",
 )
 

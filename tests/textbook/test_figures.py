@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pcrpls import datasets, textbook
-from tests.support import assert_close
+from tests.support import assert_close, reference
 from tests.textbook.made import assert_rounds_to, made
 
 WITH_FIGURES = [name for name in textbook.names() if "table" not in name]
@@ -119,7 +119,25 @@ def test_lab_7_draws_the_fitted_curves():
     quartic = np.polynomial.Polynomial.fit(wage.age, wage.wage, 4)
     assert_drawn(drawn["Polynomial"], ages, quartic(ages), 1e-2)
     assert_drawn(drawn["Step function"], ages, 94.158 + np.array([0, 24.053, 23.665, 7.641]), 1e-3)
-    assert len(drawn) == 6
+    by_r = reference("textbook_regression")["loess"][1][1:]
+    assert_drawn(drawn["loess with span 0.5"], [20, 40, 60, 80], by_r, 1e-2)
+    assert len(drawn) == 8
+
+
+def test_figure_7_12_draws_the_terms_of_its_table():
+    drawn, terms = panels("islr-figure-7.12"), made("islr-figure-7.12").table.Term
+    assert list(drawn) == ["s(year, 4)", "s(age, 5)", "education"]
+    assert_drawn(drawn["s(year, 4)"], [2003, 2006, 2009], terms[:3], 1e-3)
+    assert_drawn(drawn["s(age, 5)"], [20, 40, 60, 80], terms[3:7], 1e-2)
+
+
+def test_figure_5_4_has_bands_of_two_standard_errors():
+    ax, heart = panels("esl-figure-5.4")["ns(age, 4)"], datasets.load("SAheart")
+    ends = [heart.age.min(), heart.age.max()]
+    terms, se = np.reshape(reference("textbook_regression")["at_ends"]["age"], (2, 2))
+    assert_drawn(ax, ends, terms, 1e-7)
+    lowest = ax.collections[0].get_paths()[0].vertices[:, 1].min()
+    assert_close(lowest, terms[0] - 2 * se[0], 1e-7)
 
 
 def test_figure_7_8_draws_two_splines_over_the_data():

@@ -12,6 +12,7 @@ from tests.models.penalised.test_penalised import HITTERS, prostate
 from tests.support import assert_close, reference
 from tests.textbook.made import assert_rounds_to, further, made
 
+YEARS = ["Without year", "Linear in year", "Spline in year"]
 # How many printed cells each name has, and the rows of those that should not come out.
 PRINTED = {
     "esl-table-3.1": (28, []),
@@ -23,10 +24,14 @@ PRINTED = {
     "esl-figure-3.10": (4, []),
     "esl-figure-3.17": (0, []),
     "esl-figure-3.18": (0, []),
+    "esl-table-5.1": (0, []),
+    "esl-figure-5.4": (0, []),
     "cement": (1, []),
+    "islr-lab-5": (5, []),
     "islr-lab-6": (36, ["Intercept", "Test MSE, interpolated", "Test MSE, interpolated"]),
-    "islr-lab-7": (31, ["df"]),
+    "islr-lab-7": (39, ["df", *YEARS, *YEARS[1:]]),
     "islr-figure-7.8": (1, []),
+    "islr-figure-7.12": (0, []),
     "pls-gasoline": (25, []),
 }
 EDITIONS = {"1st": "first", "2nd": "second"}
