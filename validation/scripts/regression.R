@@ -147,5 +147,6 @@ write_reference("regression", list(
     glm = augmented(glm(yes ~ x + g, binomial, d))
   ),
   nested = plain(anova(counts[[1]], counts[[2]])[-c(1, 5)]),
+  dropped = plain(drop1(counts[[2]], test = "Chisq")),
   sequential = plain(quiet(anova(counts[[2]])))
 ), c("broom", "car", "MASS", "sandwich"))

@@ -68,7 +68,7 @@ class Influence:
         """The residual standard deviation without each row."""
         (n, rank), squares = self.q.shape, self.deviance**2
         rest = np.maximum(squares.sum() - np.nan_to_num(squares / self._slack), 0)
-        return np.sqrt(rest / (n - rank - 1 if n - rank > 1 else np.nan))
+        return np.asarray(np.sqrt(rest / (n - rank - 1 if n - rank > 1 else np.nan)))
 
     def standardised(self, residuals: Floats) -> Floats:
         return np.asarray(residuals / np.sqrt((self.scale or np.nan) * self._slack))

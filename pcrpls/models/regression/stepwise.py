@@ -131,9 +131,9 @@ def _deviance(state: OLSState | GLMState) -> float:
 
 
 def _aic(state: OLSState | GLMState, k: float) -> float:
-    """R's `extractAIC`, which for least squares leaves out a constant."""
+    """R's `extractAIC`, which leaves out theta, and for least squares a constant."""
     if isinstance(state, GLMState):
-        return state.criterion(2) + (k - 2) * state.rank
+        return state.criterion(2) + (k - 2) * state.rank - 2 * state.has_theta
     n = len(state.frame.y)
     with np.errstate(divide="ignore"):
         return float(n * np.log(_deviance(state) / n) + k * state.rank)
@@ -372,7 +372,11 @@ def step(
     while change := _best_change(state, lower, upper, direction, k):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", PcrplsWarning)
-            fit = fit.update(f". ~ . {change}")
+            # Starting values belong to the first model's columns.
+            usual_start: dict[str, Any] = (
+                {"start": None} if "start" in state.source.call.options else {}
+            )
+            fit = fit.update(f". ~ . {change}", **usual_start)
         _check_same_rows(state, state := state_of(fit))
         if _aic(state, k) >= steps[-1][3] + _LEAST_GAIN:
             break

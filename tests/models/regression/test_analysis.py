@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pcrpls import anova, glm, load, ols, pcr, save
+from pcrpls import anova, drop1, glm, load, ols, pcr, save
 from tests.support import assert_close, reference
 
 R = reference("regression")
@@ -167,7 +167,8 @@ def test_augment():
 def test_negative_binomial_anova():
     formulas = "count ~ x", "count ~ x + time + g"
     fits = [glm(formula, DATA, family="negative.binomial") for formula in formulas]
-    for table, name in (anova(*fits), "nested"), (anova(fits[1]), "sequential"):
+    tables = {"nested": anova(*fits), "sequential": anova(fits[1]), "dropped": drop1(fits[1])}
+    for name, table in tables.items():
         assert list(table) == [column.strip() for column in R[name]]
         for column, values in R[name].items():
             assert_close(table[column.strip()], values, 1e-7)

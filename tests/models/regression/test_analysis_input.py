@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from pcrpls import PcrplsError, PcrplsWarning, anova, datasets, glm, load, ols, plsr, save
+from pcrpls import PcrplsError, PcrplsWarning, anova, datasets, glm, load, ols, plsr, save, step
 from tests.support import assert_close, reference
 
 DATA = pd.DataFrame(reference("regression")["data"])
@@ -210,3 +210,9 @@ def test_a_fit_that_diverges_is_explained():
     }
     with pytest.raises(PcrplsError, match="diverged"):
         glm("y ~ x + offset(z / 9)", table, family="inverse.gaussian", link="log")
+
+
+def test_step_leaves_a_start_behind():
+    fits = [glm("yes ~ x + time", DATA, family="binomial", start=s) for s in (None, [0, 1, 0])]
+    assert step(fits[1]).params.equals(step(fits[0]).params)
+    assert len(step(fits[1]).params) == 2
