@@ -68,6 +68,9 @@ class Request:
         self, plan: ValidationPlan | None = None, reserved: Collection[str] = (), **reading: Any
     ) -> Source:
         """Evaluate the formula. The plan's columns and the `reserved` ones stay out of the dot."""
+        if isinstance(self.data, Source):
+            # A model from R comes with its rows coded already.
+            return self.data
         reserved = (*reserved, *(plan.columns if plan else ()))
         frame = build_frame(
             self.formula, self.data, env=self.env, reserved=reserved, **self.rows, **reading

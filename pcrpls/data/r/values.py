@@ -99,6 +99,13 @@ class REnvironment(RNode):
 
 
 @dataclass(frozen=True, eq=False)
+class RFunction(RNode):
+    """A function to be written, which takes `...` and evaluates `body`. None is ever read."""
+
+    body: RCall
+
+
+@dataclass(frozen=True, eq=False)
 class ROpaque(RNode):
     """Something whose contents are left unread, such as a function. `kind` says what."""
 

@@ -11,6 +11,7 @@ from pcrpls.data.r.parser import node
 from pcrpls.data.r.values import (
     RCall,
     REnvironment,
+    RFunction,
     RList,
     RNode,
     ROpaque,
@@ -24,6 +25,7 @@ from pcrpls.errors import PcrplsError
 _VERSIONS = RVersions(3, 0x030500, 0x030500)
 _NUMBERS = {"b": Type.LGL, "i": Type.INT, "f": Type.REAL, "c": Type.CPLX}
 _ENVIRONMENTS = {"base": Type.BASEENV, "empty": Type.EMPTYENV}
+_HAS_ENVIRONMENT = 1 << 10
 _BARE_CODES = {Type.GLOBALENV, Type.BASEENV, Type.EMPTYENV, Type.MISSINGARG}
 
 
@@ -41,6 +43,10 @@ class _Unparser(UnparserXDR):
     def unparse_r_object(self, obj: RObject) -> None:
         if obj.info.type in _BARE_CODES:
             self.unparse_int(obj.info.type.value)
+        elif obj.info.type is Type.CLO:
+            self.unparse_int(Type.CLO.value | _HAS_ENVIRONMENT)
+            for part in obj.value:
+                self.unparse_r_object(part)
         else:
             UnparserXDR.unparse_r_object(self, obj)
 
@@ -73,6 +79,9 @@ def _low_level(value: RValue) -> RObject:
 def _contents(value: RNode) -> RObject:
     if isinstance(value, RList):
         return node(Type.VEC, [_low_level(element) for element in value.values])
+    if isinstance(value, RFunction):
+        formals = _pairlist([("...", RSymbol(""))])
+        return node(Type.CLO, (node(Type.BASEENV), formals, _low_level(value.body)))
     if isinstance(value, RCall):
         return node(Type.LANG, (_low_level(value.function), _pairlist(value.arguments)))
     if isinstance(value, RVector):

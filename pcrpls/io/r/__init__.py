@@ -15,25 +15,29 @@ from pcrpls.data.r.parts import advice_on_parts, as_frame, is_list_table, part_n
 from pcrpls.data.r.values import RList, RValue
 from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError, flag, quoted, warn
-from pcrpls.io.r import mvr_writing, spline_writing  # noqa: F401 (they register their writers)
+from pcrpls.io.r import lm_writing, mvr_writing, spline_writing  # noqa: F401 (register writers)
 from pcrpls.io.r.list_writing import model_to_r
+from pcrpls.io.r.lm_reading import read_lm
 from pcrpls.io.r.mvr_reading import read_mvr
 from pcrpls.io.r.spline_reading import read_spline
 from pcrpls.results.base import Results, state_of
 
 _READERS: dict[str, Callable[[RList], Results[Any]]] = {
+    "lm": read_lm,
     "mvr": read_mvr,
     "smooth.spline": read_spline,
 }
-_READABLE = "data frames, matrices, and models of the classes 'mvr' and 'smooth.spline'"
+_READABLE = (
+    "data frames, matrices, and models of the classes 'lm', 'glm', 'mvr' and 'smooth.spline'"
+)
 # What taking apart an object that R did not make, or that was edited, can raise.
 _MALFORMED = AssertionError, AttributeError, LookupError, TypeError, ValueError
 
 
 def read_r(path: str | os.PathLike[str], name: str | None = None) -> Any:
-    """Read a data frame, an `mvr` of the pls package, or a `smooth.spline`. R is not needed.
+    """Read a data frame, an `lm` or `glm`, an `mvr` of pls, or a `smooth.spline`. R is not needed.
 
-    A model keeps R's own coefficients. Nothing in the file is run.
+    A model has R's own coefficients. Nothing in the file is run.
 
     Parameters
     ----------
@@ -45,7 +49,7 @@ def read_r(path: str | os.PathLike[str], name: str | None = None) -> Any:
 
     Returns
     -------
-    DataFrame, or a result like that of `pcr`, `plsr`, `cppls` or `smooth_spline`
+    DataFrame, or a result like that of `ols`, `glm`, `pcr`, `plsr`, `cppls` or `smooth_spline`
 
     Examples
     --------
@@ -85,8 +89,9 @@ def read_r(path: str | os.PathLike[str], name: str | None = None) -> Any:
 def write_r(fit_or_table: Any, path: str | os.PathLike[str], *, data: bool = True) -> None:
     """Write a table or a fit as an R object. R is not needed.
 
-    PCR, PLS and CPPLS become an `mvr` of the pls package, and a smoothing spline a
-    `smooth.spline`. Any other fit becomes a plain list of its formula and its coefficients.
+    `ols` and `glm` become an `lm` and a `glm`, if their rows are written too. PCR, PLS and CPPLS
+    become an `mvr` of the pls package, and a smoothing spline a `smooth.spline`. Any other fit
+    becomes a plain list of its formula and its coefficients.
 
     Parameters
     ----------

@@ -76,7 +76,9 @@ def model_frame(design: Design, columns: Mapping[str, RValue], y: Floats, rows: 
     positions = np.flatnonzero(rows.kept)
     x = design.matrix(values, design.scope(table), None if rows.kept.all() else positions)
     w = weights.values if isinstance(weights, Numbers) else None
-    return ModelFrame(design, x, y, None, w, *rows, table, positions, len(rows.kept))
+    return ModelFrame(
+        design, x, y, design.offset(values), w, *rows, table, positions, len(rows.kept)
+    )
 
 
 def table_of(held: Mapping[str, Value], index: pd.Index) -> DataTable:

@@ -9,7 +9,6 @@ from pcrpls.data.r.values import RValue, r_value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.io.r.terms_writing import TermsWriter
-from pcrpls.models.regression.glm_state import GLMState
 from pcrpls.results.base import Results
 from pcrpls.results.state import State
 
@@ -17,11 +16,6 @@ from pcrpls.results.state import State
 @singledispatch
 def model_to_r(state: State, with_rows: bool, fit: Results[Any]) -> RValue:
     return list_to_r(state, **state.values)
-
-
-@model_to_r.register
-def _glm_to_r(state: GLMState, with_rows: bool, fit: object) -> RValue:
-    return list_to_r(state, family=state.family_name, link=state.link_name)
 
 
 def list_to_r(state: State, **settings: object) -> RValue:

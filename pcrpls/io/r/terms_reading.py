@@ -9,12 +9,13 @@ from functools import cached_property
 
 import numpy as np
 
-from pcrpls.data.r.values import RCall, RList, RValue, RVector
-from pcrpls.data.values import Factor, Numbers, Value
+from pcrpls.data.r.values import RCall, RList, RValue, RVector, r_call
+from pcrpls.data.values import Contrasts, Factor, Numbers, Value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.coding import LOGICAL_LEVELS, CodedTerm, Variable
 from pcrpls.formula.design import Design, Run
 from pcrpls.formula.functions.contrasts import CONTRASTS, contrast_matrix
+from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.formula.scope import Kind
 from pcrpls.formula.syntax import Call, Chain, Name, Node, call, constant, names_in, walk
 from pcrpls.io.r.expressions import expression
@@ -55,12 +56,18 @@ class _ReadVariable:
 
 
 class TermsReader:
-    """R does not record the contrasts and collation of its session, so `design` is told them."""
+    """An `lm` records its factors' levels and contrasts, and has its offsets.
 
-    def __init__(self, terms: RCall, mvr: Fields, responses: Sequence[str]) -> None:
-        self._coefficients, self._responses = mvr.labels("coefficients", 0), responses
+    An `mvr` does not, so `design` is told the contrasts and the collation of R's session.
+    """
+
+    def __init__(self, terms: RCall, model: Fields, responses: Sequence[str]) -> None:
+        self._responses, self._model = responses, model
+        coefficients = model["coefficients"]
+        names = (coefficients and coefficients.names) or model.labels("coefficients", 0)
+        self._coefficients = [name for name in names if name != INTERCEPT]
         # The call has the formula as it was typed, with its dot, unless a variable held it.
-        typed, frame = mvr.arguments.get("formula"), mvr["model"]
+        typed, frame = model.arguments.get("formula"), model["model"]
         formula = typed if isinstance(typed, RCall) and function_name(typed) == "~" else terms
         self._right = tree(formula.arguments[-1][1])
         written, computed = terms.attributes["variables"], terms.attributes["predvars"]
@@ -70,12 +77,18 @@ class TermsReader:
         assert isinstance(codes, RVector)
         columns = frame.values if isinstance(frame, RList) else [None] * len(written.arguments)
         kinds = terms.strings("dataClasses")
+        r_labels = codes.dimnames[0] or [str(tree(own)) for _, own in written.arguments]
         self._entries = [
-            _ReadVariable(
-                tree(own), computed.arguments[k][1], codes.dimnames[0][k], kinds[k], columns[k]
-            )
+            _ReadVariable(tree(own), computed.arguments[k][1], r_labels[k], kinds[k], columns[k])
             for k, (_, own) in enumerate(written.arguments)
         ]
+        self._offsets = [self._entries[k - 1] for k in terms.strings("offset") if "rank" in model]
+        if "rank" in model and (given := model.arguments.get("offset")) is not None:
+            whole = r_call("offset", given)
+            column = model.within("model")["(offset)"]
+            self._offsets.append(_ReadVariable(tree(whole), whole, "", "numeric", column))
+            self._right = Chain((self._right, tree(whole)), ("+",))
+        self.offset_columns = {entry.label: entry.column for entry in self._offsets}
         self.headings = [entry.heading for entry in self._entries]
         if len(set(self.headings)) < len(self.headings):
             raise PcrplsError("two of its variables have one name. In R, fit with data=.")
@@ -103,13 +116,17 @@ class TermsReader:
             terms = list(group)
             parts += [Run(tuple(plain[term.label] for term in terms))] if is_plain else terms
         outcome, formula = self._outcome(), f"{self._entries[0].label} ~ {self._right}"
+        offsets = {e.label: Variable(e.label, self._expression(e), ("",)) for e in self._offsets}
+        variables |= offsets
         kinds = self._kinds({**variables, self._entries[0].label: outcome})
-        return Design(formula, self._intercept, outcome, variables, tuple(parts), kinds=kinds)
+        return Design(
+            formula, self._intercept, outcome, variables, tuple(parts), tuple(offsets), kinds
+        )
 
     def _coded_terms(self, codes: RVector) -> Iterator[CodedTerm]:
         """Without an intercept, the first factor takes its place, which R's codes do not show."""
         has_constant = self._intercept
-        for column in codes.array.T:
+        for column in codes.array.T if codes.values.size else ():
             labels, full = [], []
             for k in np.flatnonzero(column):
                 is_factor = self._entries[k].width is None
@@ -131,6 +148,10 @@ class TermsReader:
         value = None if entry.column is None else value_from_r(entry.column, label)
         if entry.width is not None:
             return Variable(label, node, self._column_labels(entry, value))
+        if (coding := self._model.within("contrasts")[entry.heading]) is not None:
+            known = self._model.within("xlevels")[entry.heading]
+            levels = tuple(known.values) if isinstance(known, RVector) else LOGICAL_LEVELS
+            return Variable(label, node, levels, _contrast(coding, label, levels))
         if entry.data_class == "logical":
             if value is None and self._suffixes.get((label, False), ("TRUE",)) != ("TRUE",):
                 raise PcrplsError(
@@ -141,8 +162,9 @@ class TermsReader:
             return self._named_factor(entry, node)
         in_order = by_code_point and value.kind == "text"
         levels = tuple(sorted(value.levels)) if in_order else value.levels
+        own = entry.column and entry.column.attributes.get("contrasts")
         default = "poly" if value.kind == "ordered" else contrast
-        return Variable(label, node, levels, _own_contrast(entry, len(levels)) or default)
+        return Variable(label, node, levels, _contrast(own, label, levels) if own else default)
 
     def _column_labels(self, entry: _ReadVariable, value: Value | None) -> tuple[str, ...]:
         if entry.width == 1:
@@ -172,6 +194,13 @@ class TermsReader:
 
     def _outcome(self) -> Variable:
         entry, names = self._entries[0], self._responses
+        if entry.data_class in {"factor", "ordered"} and entry.column is not None:
+            return Variable(
+                entry.heading,
+                self._expression(entry),
+                tuple(entry.column.strings("levels")),
+                "treatment",
+            )
         if len(names) == 1:
             return Variable(entry.heading, self._expression(entry), (entry.heading,))
         fallback = [f"Y{j + 1}" for j in range(len(names))]
@@ -210,18 +239,19 @@ def _block(labels: tuple[str, ...]) -> Kind:
     return Kind("number", labels if is_named else None, count)
 
 
-def _own_contrast(entry: _ReadVariable, count: int) -> str | None:
-    """The contrasts that were set on the factor itself."""
-    given = entry.column and entry.column.attributes.get("contrasts")
-    if not isinstance(given, RVector):
-        return None
+def _contrast(given: RValue, label: str, levels: tuple[str, ...]) -> str | Contrasts:
+    """Contrasts as R stores them: by the name of their function, or as a matrix."""
     if (name := scalar(given)) in CONTRASTS:
         return CONTRASTS[name]
-    if given.values.dtype.kind != "O" and given.array.shape == (count, count - 1):
-        for name in dict.fromkeys(CONTRASTS.values()):
-            if np.allclose(floats(given), contrast_matrix(name, count), rtol=0, atol=1e-12):
-                return name
-    raise PcrplsError(
-        f"{entry.label} has contrasts of its own. Those known here are treatment, SAS, sum, "
-        "helmert and poly."
-    )
+    if not isinstance(given, RVector) or given.values.dtype.kind == "O" or given.array.ndim != 2:
+        raise PcrplsError(
+            f"{label} has the contrasts {name!r}, which are not known here. In R, set them as a "
+            "matrix."
+        )
+    for name in dict.fromkeys(CONTRASTS.values()) if not given.dimnames[1] else ():
+        known = contrast_matrix(name, len(levels))
+        if known.shape == given.array.shape and np.allclose(
+            floats(given), known, rtol=0, atol=1e-12
+        ):
+            return name
+    return Contrasts.of(levels, given.dimnames[1], floats(given))

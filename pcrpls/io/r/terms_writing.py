@@ -49,9 +49,13 @@ class _WrittenVariable:
 
 
 class TermsWriter:
-    """The response comes first among the variables, as in R."""
+    """The response comes first among the variables, as in R.
 
-    def __init__(self, design: Design) -> None:
+    An `lm` keeps its contrasts beside its terms. Any other has `self_contained` terms.
+    """
+
+    def __init__(self, design: Design, self_contained: bool = True) -> None:
+        self._self_contained = self_contained
         assert design.outcome is not None
         self._design, outcome = design, design.outcome
         is_name = outcome.expression == Name(outcome.label)
@@ -88,17 +92,33 @@ class TermsWriter:
         }
         return r_value(self._formula(), attributes)
 
+    def factors(self) -> dict[str, RValue]:
+        """The `xlevels` and `contrasts` of an `lm`."""
+        coded = {e.heading: v for e in self._entries.values() if (v := e.variable) and v.contrast}
+        return {
+            "xlevels": r_value({heading: list(v.labels) for heading, v in coded.items()}),
+            "contrasts": r_value({heading: _contrasts(v) for heading, v in coded.items()} or None),
+        }
+
     def model_frame(self, frame: ModelFrame, terms: RValue, rows: RowLabels) -> RValue:
         scope = self._design.scope(frame.table.take(frame.positions))
         y = frame.y[:, 0] if frame.y.shape[1] == 1 else frame.y
         columns = [_column(Numbers(y), self._design.responses)]
+        if (outcome := self._design.outcome) and outcome.contrast:
+            columns = [_column(_training_value(outcome, outcome.label, scope), [*outcome.labels])]
         for entry in self._entries.values():
             if (variable := entry.variable) is None:
                 names = np.atleast_1d(self._design.columns[entry.columns]).tolist()
                 columns.append(_column(Numbers(frame.x[:, entry.columns]), names))
             else:
                 value = _training_value(variable, entry.heading, scope)
-                columns.append(_column(value, list(variable.labels), _contrasts(variable)))
+                columns.append(
+                    _column(
+                        value,
+                        list(variable.labels),
+                        _contrasts(variable) if self._self_contained else None,
+                    )
+                )
         headings = [entry.heading for entry in [self._response, *self._entries.values()]]
         if frame.weights is not None:
             headings, columns = [*headings, "(weights)"], [*columns, r_value(frame.weights)]
@@ -126,7 +146,7 @@ class TermsWriter:
         less: list[RValue] = [
             RSymbol(SPECTRA if n == DOT else n)
             for n in dict.fromkeys(inputs)
-            if not {n, backticked(n)} & known
+            if self._self_contained and not {n, backticked(n)} & known
         ]
         less += [] if design.intercept else [r_value(1.0)]
         right = chained([_sum(products or [r_value(1.0)]), *less], "-" * len(less))
@@ -163,7 +183,7 @@ class TermsWriter:
     def _entry(self, variable: Variable, written: Node | None = None) -> _WrittenVariable:
         settled = rewritten(settled_in_r(variable, self._design), _keeping_one_row)
         computed = language(settled, standalone=True)
-        if variable.contrast is not None:
+        if variable.contrast is not None and self._self_contained:
             # Named here, the contrasts do not depend on the options of the R session.
             computed = r_call("structure", computed, contrasts=_contrasts(variable))
         for name in names_in(variable.expression):

@@ -186,15 +186,18 @@ def test_the_command_line_predicts_from_an_rds(read, tmp_path):
         ("own_function", r"half\(a\) calls half\(\), which is not known"),
         ("unstored", r"in I\(a - mean\(a\)\), mean\(\) depends on all the rows"),
         ("unstored_breaks", r"cut\(\) depends on all the rows"),
-        ("own_contrasts", "g has contrasts of its own"),
         ("frameless_ordered", "levels of o are not stored"),
         ("constant", "coefficients are NaN"),
-        ("lm", "of the class 'lm'"),
     ],
 )
 def test_what_cannot_be_represented_is_named(read, name, message):
     with pytest.raises(PcrplsError, match=message):
         read(name)
+
+
+@pytest.mark.parametrize("name", ["own_contrasts", "lm"])
+def test_a_contrast_matrix_and_an_lm_give_r_s_fitted_values(read, name):
+    assert_close(read(name).fittedvalues, objects()[name].get("fitted.values").array)
 
 
 def test_an_object_is_chosen_by_name():
