@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -13,7 +14,10 @@ from benchmarks.workloads import additive_table
 from pcrpls import gam
 
 CUBIC = " + ".join(f's(x{j}, bs = "cr")' for j in range(1, 5))
-THIN_PLATE = " + ".join(f"s(x{j})" for j in range(1, 5))
+THIN_PLATES = {
+    "Four thin plate curves": "y ~ s(x1) + s(x2) + s(x3) + s(x4)",
+    "Two thin plate surfaces": "y ~ s(x1, x2) + s(x3, x4)",
+}
 RESPONSES = {"gaussian": "y", "binomial": "b"}
 
 
@@ -38,12 +42,12 @@ def additive() -> Iterator[Ratio]:
             agree(fitted, expected, 0.02 if options else 2e-3)
             yield Ratio(work, ours, f"bam{options}", theirs, faster=target)
 
-    table, formula = additive_table(1000), f"y ~ {THIN_PLATE}"
-    for method in "GCV.Cp", "REML":
+    table = additive_table(1000)
+    for (name, formula), method in itertools.product(THIN_PLATES.items(), ["GCV.Cp", "REML"]):
         ours, fitted = timed(partial(_fitted, formula, table, "gaussian", method), budget=1)
         theirs, expected = _in_mgcv(f'gam({formula}, data = data, method = "{method}")', table, 5)
         agree(fitted, expected, 1e-3)
-        work = f"Four thin plate terms by {method}, 1,000 rows"
+        work = f"{name} by {method}, 1,000 rows"
         yield Ratio(work, ours, "mgcv's gam", theirs, faster=1)
 
 

@@ -92,7 +92,8 @@ models <- c(
     model("p ~ s(x) + s(z)", "REML", "gaussian", "log"),
     model("p ~ s(x)", "REML", "inverse.gaussian", "log"),
     model('I(wage > 150) ~ year + s(age, bs = "cr") + education', "REML", "binomial", data = "Wage"),
-    model("logwage ~ s(I(age + sin(year * wage)))", "REML", data = "Wage")
+    model("logwage ~ s(I(age + sin(year * wage)))", "REML", data = "Wage"),
+    model("logwage ~ s(I(age + sin(wage)), I(9 * cos(year * wage * age)), k = 12)", data = "Wage")
   )
 )
 

@@ -12,12 +12,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
-from pcrpls.arrays import Floats, column_squares, row_blocks
+from pcrpls.arrays import Floats, Ints, column_squares, row_blocks
+from pcrpls.data.values import r_number
 from pcrpls.linalg.decompose import project_out
 from pcrpls.methods.smoothing.additive.bases.base import BasisOptions, SmoothBasis, checked_size
 from pcrpls.methods.smoothing.additive.bases.piecewise import PiecewiseCubic
 
 _MOST_KNOTS = 2000
+# Distances are taken in blocks that stay in the cache.
+_CELLS = 2**15
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +35,7 @@ class ThinPlate(SmoothBasis):
     def columns(self, x: Floats) -> Floats:
         x = x - self.centre
         columns = self.plane[0] + x @ self.plane[1:]
-        for rows in row_blocks(len(x), len(self.knots), 2**16):
+        for rows in row_blocks(len(x), len(self.knots), _CELLS):
             columns[rows] += _radial(x[rows], self.knots) @ self.radial
         return np.asarray(columns)
 
@@ -41,10 +44,18 @@ def learn(x: Floats, options: BasisOptions) -> SmoothBasis:
     is_curve = x.shape[1] == 1
     knots = np.unique(x)[:, None] if is_curve else np.unique(x, axis=0)
     size = checked_size(options.k, 10 if is_curve else 30, x.shape[1] + 2, len(knots))
-    if len(knots) > _MOST_KNOTS:
-        knots = knots[np.sort(options.draw(len(knots), _MOST_KNOTS))]
     centre = x.mean(axis=0)
+    if len(knots) > _MOST_KNOTS:
+        knots = knots if is_curve else knots[_order_as_text(knots - centre)]
+        knots = knots[np.sort(options.draw(len(knots), _MOST_KNOTS))]
     return (_curve if is_curve else _surface)(x, knots, centre, size)
+
+
+def _order_as_text(points: Floats) -> Ints:
+    """mgcv draws its sample of pairs from a list that it has sorted as text."""
+    return np.argsort(
+        [" ".join(r_number(v, shortest=True) for v in row) for row in points.tolist()]
+    )
 
 
 def _curve(x: Floats, knots: Floats, centre: Floats, size: int) -> PiecewiseCubic:
@@ -61,22 +72,29 @@ def _curve(x: Floats, knots: Floats, centre: Floats, size: int) -> PiecewiseCubi
 
 def _surface(x: Floats, knots: Floats, centre: Floats, size: int) -> ThinPlate:
     knots = knots - centre
-    matrix, linear = _radial(knots, knots), np.column_stack([np.ones(len(knots)), knots])
-    radial, root = _truncated(lambda v: v @ matrix, linear, size)
+    matrix, linear = np.empty((len(knots),) * 2), np.column_stack([np.ones(len(knots)), knots])
+    for rows in row_blocks(len(knots), len(knots), _CELLS):
+        # The matrix is symmetric, so half of it is enough.
+        matrix[rows, : rows.stop] = _radial(knots[rows], knots[: rows.stop])
+    blas = scipy.linalg.blas
+    radial, root = _truncated(lambda v: blas.dsymv(1, matrix.T, v), linear, size)
     radial, plane = np.pad(radial, ((0, 0), (0, 3))), np.eye(3, size, size - 3)
     basis = ThinPlate((root,), centre, knots, radial, plane)
-    scale = _unit_scale(basis, x)
+    if len(knots) == len(x):
+        scale = np.sqrt(len(x) / column_squares(blas.dsymm(1, matrix.T, radial) + linear @ plane))
+    else:
+        scale = _unit_scale(basis, x)
     return replace(basis, roots=(root * scale,), radial=radial * scale, plane=plane * scale)
 
 
 def _radial(x: Floats, knots: Floats) -> Floats:
     """r^2 log(r) / (8 pi), for the distance r from each x to each knot."""
-    squares = (x[:, :1] - knots[:, 0]) ** 2
-    squares += (x[:, 1:] - knots[:, 1]) ** 2
-    values = np.log(np.maximum(squares, 1e-300))
-    values *= squares
-    values /= 16 * np.pi
-    return np.asarray(values)
+    squares, values = (x[:, [j]] - np.ascontiguousarray(knots[:, j]) for j in range(2))
+    squares *= squares
+    squares += np.square(values, out=values)
+    np.log(np.add(squares, 1e-300, out=values), out=values)
+    squares *= 1 / (16 * np.pi)
+    return np.asarray(np.multiply(values, squares, out=values))
 
 
 def _cubes(gaps: Floats, weights: Floats) -> tuple[Floats, Floats]:
