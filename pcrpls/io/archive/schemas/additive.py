@@ -76,6 +76,7 @@ _BASIS = by_class(
         centre=Array("2", finite=True),
         knots=Array("any 2", finite=True),
         radial=_MATRIX,
+        at_knots=_MATRIX,
         plane=Array("3 any", finite=True),
     ),
     tensor=Record(TensorProduct, roots=_ROOTS, margins=Each(_CUBIC)),
@@ -144,8 +145,13 @@ def _is_whole(basis: SmoothBasis, variables: int) -> bool:
             fits = basis.values.shape == basis.slopes.shape == (len(knots), basis.size)
             return fits and variables == 1 and len(knots) > 1 and bool((np.diff(knots) > 0).all())
         case ThinPlate():
-            fits = basis.radial.shape == (len(basis.knots), basis.size)
-            return fits and variables == 2 and basis.plane.shape[1] == basis.size
+            fits = basis.radial.shape == basis.at_knots.shape == (len(basis.knots), basis.size)
+            return (
+                fits
+                and variables == 2
+                and len(basis.knots) > 0
+                and basis.plane.shape[1] == basis.size
+            )
         case TensorProduct(margins=margins):
             fits = len(margins) == variables and all(_is_whole(margin, 1) for margin in margins)
             return fits and math.prod(margin.size for margin in margins) == basis.size

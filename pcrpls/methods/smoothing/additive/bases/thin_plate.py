@@ -25,19 +25,26 @@ _CELLS = 2**15
 
 @dataclass(frozen=True, eq=False)
 class ThinPlate(SmoothBasis):
-    """Functions of two variables: `radial` weights at the knots, plus a `plane` about `centre`."""
+    """Functions of two variables: `radial` weights at sorted knots, plus a `plane` about `centre`.
+
+    `at_knots` has the radial parts there, which spares the sums for most training rows.
+    """
 
     centre: Floats
     knots: Floats
     radial: Floats
+    at_knots: Floats
     plane: Floats
 
     def columns(self, x: Floats) -> Floats:
         x = x - self.centre
-        columns = self.plane[0] + x @ self.plane[1:]
-        for rows in row_blocks(len(x), len(self.knots), _CELLS):
-            columns[rows] += _radial(x[rows], self.knots) @ self.radial
-        return np.asarray(columns)
+        # Complex numbers sort by one coordinate and then the other.
+        knots, points = (each[:, 0] + 1j * each[:, 1] for each in (self.knots, x))
+        nearest = np.searchsorted(knots[:-1], points)
+        columns, others = self.at_knots[nearest], np.flatnonzero(knots[nearest] != points)
+        for cut in row_blocks(len(others), len(knots), _CELLS):
+            columns[others[cut]] = _radial(x[others[cut]], self.knots) @ self.radial
+        return np.asarray(columns + self.plane[0] + x @ self.plane[1:])
 
 
 def learn(x: Floats, options: BasisOptions) -> SmoothBasis:
@@ -47,7 +54,7 @@ def learn(x: Floats, options: BasisOptions) -> SmoothBasis:
     centre = x.mean(axis=0)
     if len(knots) > _MOST_KNOTS:
         knots = knots if is_curve else knots[_order_as_text(knots - centre)]
-        knots = knots[np.sort(options.draw(len(knots), _MOST_KNOTS))]
+        knots = np.unique(knots[options.draw(len(knots), _MOST_KNOTS)], axis=0)
     return (_curve if is_curve else _surface)(x, knots, centre, size)
 
 
@@ -79,12 +86,11 @@ def _surface(x: Floats, knots: Floats, centre: Floats, size: int) -> ThinPlate:
     blas = scipy.linalg.blas
     radial, root = _truncated(lambda v: blas.dsymv(1, matrix.T, v), linear, size)
     radial, plane = np.pad(radial, ((0, 0), (0, 3))), np.eye(3, size, size - 3)
-    basis = ThinPlate((root,), centre, knots, radial, plane)
-    if len(knots) == len(x):
-        scale = np.sqrt(len(x) / column_squares(blas.dsymm(1, matrix.T, radial) + linear @ plane))
-    else:
-        scale = _unit_scale(basis, x)
-    return replace(basis, roots=(root * scale,), radial=radial * scale, plane=plane * scale)
+    at_knots = blas.dsymm(1, matrix.T, radial)
+    scale = _unit_scale(ThinPlate((root,), centre, knots, radial, at_knots, plane), x)
+    return ThinPlate(
+        (root * scale,), centre, knots, radial * scale, at_knots * scale, plane * scale
+    )
 
 
 def _radial(x: Floats, knots: Floats) -> Floats:
@@ -145,7 +151,7 @@ def _greatest_eigenpairs(
         if step in (check, order):
             values, mixes = scipy.linalg.eigh_tridiagonal(diagonal[:step], beside[: step - 1])
             kept = np.sort(np.argsort(-np.abs(values))[:count])
-            if (beside[step - 1] * np.abs(mixes[-1, kept]) <= 1e-13 * np.abs(values[kept])).all():
+            if (beside[step - 1] * np.abs(mixes[-1, kept]) <= 1e-11 * np.abs(values[kept])).all():
                 break
             check += max(4, count // 3)
         if not beside[step - 1]:
