@@ -1,9 +1,11 @@
 """Sharing out the cores, where that is quicker than leaving them to BLAS."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from functools import cache
 from threading import Lock
 from typing import Any
 
@@ -17,11 +19,17 @@ THREADS = min(4, os.cpu_count() or 1)
 _LIMITING = Lock()
 
 
+@cache
+def _blas(_has_scipy: bool) -> ThreadpoolController:
+    """Finding the libraries takes milliseconds. SciPy brings one more when it is imported."""
+    return ThreadpoolController().select(user_api="blas")
+
+
 @contextmanager
 def one_blas_thread(most: float = float("inf")) -> Iterator[int]:
     """Hold BLAS to one thread, unless it has more than `most`. Yields how many it gave up."""
     with _LIMITING:
-        blas = ThreadpoolController().select(user_api="blas")
+        blas = _blas("scipy.linalg" in sys.modules)
         threads = min((library["num_threads"] for library in blas.info()), default=1)
         held = 1 < threads <= most
         limit = blas.limit(limits=1) if held else nullcontext()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from pcrpls.arrays import Floats, Ints, row_blocks
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.decompose import triangle
 from pcrpls.linalg.sample import Sample, Scaling
+from pcrpls.linalg.threads import one_blas_thread
 from pcrpls.methods.regression.families import FAMILIES, LINKS, Response
 from pcrpls.methods.smoothing.additive import model_matrix
 from pcrpls.methods.smoothing.additive.criteria import GCV, REML, UBRE, Criterion
@@ -23,6 +25,8 @@ from pcrpls.methods.smoothing.additive.terms import Smooth, SmoothTerm
 from pcrpls.methods.solver import Method
 
 METHODS = "GCV.Cp", "REML"
+# Up to this many columns the products are small, and threads would mostly wait for each other.
+_NARROW = 256
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,13 +132,15 @@ class Additive(Method):
             x, response, offset = x[used], response.at(used), offset[used]
         if not len(x):
             raise PcrplsError("no row has any successes or failures, so there is nothing to fit.")
-        matrix = model_matrix.build(x, response.w, self.terms, self.intercept, self.draw)
+        with one_blas_thread():
+            matrix = model_matrix.build(x, response.w, self.terms, self.intercept, self.draw)
         likelihood = Likelihood(response, self.family, self.link)
         rows = PenalisedRows(matrix.columns, likelihood, offset)
         criterion: Criterion = REML(likelihood, matrix.log_volume)
         if self.method != "REML":
             criterion = (GCV if FAMILIES[self.family].free_dispersion else UBRE)(likelihood)
-        best = choose(rows, criterion, matrix.penalties, matrix.sp)
+        with one_blas_thread() if len(matrix.owner) <= _NARROW else nullcontext():
+            best = choose(rows, criterion, matrix.penalties, matrix.sp)
         predictor = AdditivePredictor(
             self.intercept,
             tuple(model_matrix.parametric_columns(x.shape[1], self.terms)),

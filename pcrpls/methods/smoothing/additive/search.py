@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -13,15 +14,18 @@ from pcrpls.errors import PcrplsError
 from pcrpls.methods.regression.families import LINKS
 from pcrpls.methods.smoothing.additive.criteria import Criterion, Sensitivity
 from pcrpls.methods.smoothing.additive.fitting import PenalisedRows, Quadratic, Solution
+from pcrpls.methods.smoothing.additive.likelihood import Working
 
 Found = TypeVar("Found")
 
 MOST_STEPS = 100
+_MOST_REWEIGHTINGS = 15
 _LONGEST_STEP = 4.0
 # This far in log sp past where a penalty matters, it has changed the edf by 1e-8 of a unit.
 _BEYOND = 19.0
 # Gaps in the data let a small penalty matter for longer.
 _BEFORE = 28.0
+# With more penalties than this, a start for each would take longer than it is worth.
 _MOST_SWAPS = 12
 # Differences in a criterion that rounding and the inner iteration may cause.
 _NOISE = 1e-6
@@ -109,6 +113,7 @@ class Search:
                 step = step / 2
             else:
                 break
+            # Many steps without any gain mean that only rounding is left.
             if gain < _NOISE * 1e-4 and trial.value >= point.value and count > 20:
                 return point
             point = trial
@@ -197,42 +202,51 @@ def choose(rows: PenalisedRows, criterion: Criterion, penalties: Floats, sp: Flo
     first = rows.first_expansion()
     search = Search.of(criterion, penalties, sp, first.information.diagonal())
     coef, working = rows.valid_start(_solved(first.solve(search.penalty(search.start))).coef)
-    fixed_information = first.information if rows.likelihood.is_quadratic else None
-    quadratic = rows.expansion(coef, working, working.fisher, fixed_information)
-    point = _solved(search.at(quadratic, search.start, None))
-
-    def on_rows(log_sp: Floats) -> Trial:
-        near = Solution(coef, 0, search.fixed, first.information, quadratic, rows, working)
-        return _solved(search.at(rows, log_sp, near))
-
     if rows.likelihood.is_quadratic:
-        while True:
-            point = search.minima(quadratic, point)[0]
-            # A deviance far below that at the origin has lost digits, so the origin moves.
-            if not point.solution.deviance < 1e-3 * quadratic.deviance:
-                return point
-            working = rows.at(coef := point.solution.coef)
-            quadratic = rows.expansion(coef, working, working.fisher, fixed_information)
-            point = _solved(search.at(quadratic, point.log_sp, None))
+        return _on_cross_products(
+            search, rows, rows.expansion(coef, working, working.fisher, first.information)
+        )
+    quadratic = rows.expansion(coef, working, working.fisher)
+    near = replace(
+        _solved(quadratic.solve(search.penalty(search.start))), rows=rows, working=working
+    )
     if rows.x.size * rows.x.shape[1] <= _SMALL_PASS:
-        return search.minima(rows, on_rows(search.start))[0]
+        return search.minima(rows, _solved(search.at(rows, search.start, near)))[0]
+    return _on_many_rows(search, rows, quadratic, working)
 
-    # On many rows, the search runs on the cross-products of each reweighting. The true
-    # likelihood only has to refine the minima that it finds.
-    for _ in range(15):
-        solution = point.solution
-        coef, working = rows.towards(coef, working, solution.coef, solution.penalty)
-        before, quadratic = quadratic, rows.expansion(coef, working, working.fisher)
+
+def _on_cross_products(search: Search, rows: PenalisedRows, quadratic: Quadratic) -> Trial:
+    log_sp = search.start
+    while True:
+        best = search.minima(quadratic, _solved(search.at(quadratic, log_sp, None)))[0]
+        # A deviance far below that at the origin has lost digits, so the origin moves.
+        if not best.solution.deviance < 1e-3 * quadratic.deviance:
+            return best
+        working, log_sp = rows.at(coef := best.solution.coef), best.log_sp
+        quadratic = rows.expansion(coef, working, working.fisher, quadratic.information)
+
+
+def _on_many_rows(
+    search: Search, rows: PenalisedRows, quadratic: Quadratic, working: Working
+) -> Trial:
+    """Search on the cross-products of each reweighting, and refine on the true likelihood."""
+    point = _solved(search.at(quadratic, search.start, None))
+    for _ in range(_MOST_REWEIGHTINGS):
+        before, target = quadratic, point.solution
+        coef, working = rows.towards(quadratic.origin, working, target.coef, target.penalty)
+        quadratic = rows.expansion(coef, working, working.fisher)
         point = _solved(search.at(quadratic, point.log_sp, None))
-        if abs(before.deviance / (quadratic.deviance + quadratic.noise) - 1) < 0.02:
+        # Weights that are still far from their end would mislead the search.
+        if math.isclose(before.deviance, quadratic.deviance, rel_tol=0.02):
             point = search.descend(quadratic, point)
-            if abs(point.solution.deviance / (quadratic.deviance + quadratic.noise) - 1) < 1e-3:
+            if math.isclose(point.solution.deviance, quadratic.deviance, rel_tol=1e-3):
                 break
     rough = search.minima(quadratic, point)
-    ends = [search.descend(rows, on_rows(p.log_sp)) for p in rough if p.value < rough[0].value + 2]
-    if len(rows.x) <= _MANY_ROWS:
-        ends.append(search.descend(rows, on_rows(search.start)))
-    return min(ends, key=lambda end: end.value)
+    starts = [each.log_sp for each in rough if each.value < rough[0].value + _PROMISING / 3]
+    starts += [search.start] * (len(rows.x) <= _MANY_ROWS)
+    near = replace(point.solution, rows=rows, working=working)
+    ends = [search.descend(rows, _solved(search.at(rows, start, near))) for start in starts]
+    return min(ends, key=lambda end: (not _is_proper(end.solution), end.value))
 
 
 def _solved(found: Found | None) -> Found:
