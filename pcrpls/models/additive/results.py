@@ -83,6 +83,11 @@ class GAMPage(AdditivePage[GAMState]):
                     f"variable{'s' * (len(smooth.term.covariates) > 1)} (p {_stated(p)}). "
                     f"Try a larger k{', or a smaller sp' * is_fixed}."
                 )
+            if not smooth.basis.has_constant and not any(c.levels for c in smooth.term.covariates):
+                notes.append(
+                    f"{smooth.term.written} has no factor, so it is a single shrunken slope. "
+                    "For an effect of each group, put the variable inside factor()."
+                )
         return notes
 
 

@@ -68,6 +68,16 @@ def test_another_model_points_to_gam(term):
         ols(f"y ~ {term}", ROWS)
 
 
+def test_a_weight_that_would_drown_the_others_is_named():
+    with pytest.raises(PcrplsError, match=r"the weight 1e\+18 is more than"):
+        gam("y ~ s(x)", ROWS, weights=np.where(ROWS.index == 3, 1e18, 1))
+
+
+def test_a_random_effect_of_a_number_is_noted():
+    assert "single shrunken slope" in gam('y ~ s(m, bs = "re")', ROWS).summary().notes[0]
+    assert not gam('y ~ s(factor(m), bs = "re")', ROWS).summary().notes
+
+
 def test_a_function_in_env_wins():
     fit = gam("y ~ s(x) + te(z)", ROWS, env={"s": np.square})
     assert (list(fit.pvalues.index), list(fit.edf.index)) == (["(Intercept)", "s(x)"], ["te(z)"])

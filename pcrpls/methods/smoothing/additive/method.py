@@ -27,6 +27,7 @@ from pcrpls.methods.solver import Method
 METHODS = "GCV.Cp", "REML"
 # Up to this many columns the products are small, and threads would mostly wait for each other.
 _NARROW = 256
+_WEIGHT_RATIO = 1e10
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +133,11 @@ class Additive(Method):
             x, response, offset = x[used], response.at(used), offset[used]
         if not len(x):
             raise PcrplsError("no row has any successes or failures, so there is nothing to fit.")
+        if (largest := response.w.max()) > _WEIGHT_RATIO * (usual := np.median(response.w)):
+            raise PcrplsError(
+                f"the weight {largest:g} is more than {_WEIGHT_RATIO:g} times the median, "
+                f"{usual:g}, so the other rows would be lost in rounding. Give it a smaller one."
+            )
         with one_blas_thread():
             matrix = model_matrix.build(x, response.w, self.terms, self.intercept, self.draw)
         likelihood = Likelihood(response, self.family, self.link)

@@ -59,7 +59,7 @@ def learn(x: Floats, options: BasisOptions) -> SmoothBasis:
 
 
 def _order_as_text(points: Floats) -> Ints:
-    """mgcv draws its sample of pairs from a list that it has sorted as text."""
+    """The order of the list of pairs from which mgcv draws its sample."""
     return np.argsort(
         [" ".join(r_number(v, shortest=True) for v in row) for row in points.tolist()]
     )
