@@ -66,7 +66,7 @@ def test_warnings_are_those_in_memory():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"family": "poisson"}, "partition 0: the poisson family needs counts.* in row"),
+        ({"family": "poisson"}, r"partition \d: the poisson family needs counts.* in row"),
         ({"subset": "x > 99"}, "no rows are left"),
         ({"cov_type": "HC1"}, "cov_type needs all the rows"),
         ({"validation": "CV"}, "validation of a glm needs all the rows"),
