@@ -6,6 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -129,8 +130,14 @@ def _are_stems(numbers: Sequence[str]) -> bool:
 
 def numbered(labels: Sequence[str] | None) -> NumberedColumns | None:
     """The labels as one set, if they are all alike but for a number, and no number is repeated."""
-    sets = numbered_sets(labels or ())
-    return sets[0] if labels and sets and len(np.unique(sets[0].values)) == len(labels) else None
+    return _numbered(tuple(labels or ()))
+
+
+# Every step of a pretreatment asks again, in every fold.
+@lru_cache(maxsize=8)
+def _numbered(labels: tuple[str, ...]) -> NumberedColumns | None:
+    sets = numbered_sets(labels)
+    return sets[0] if sets and len(np.unique(sets[0].values)) == len(labels) else None
 
 
 def axis_or_positions(block: Numbers) -> Floats:

@@ -90,6 +90,15 @@ def respelt(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
     return result
 
 
+def has_axis(block: Numbers, labels: Sequence[str]) -> bool:
+    """Whether a block of new data says where its columns lie. NIR.1, NIR.2, ... may only count."""
+    new, old = numbered(block.labels), numbered(labels)
+    if new is None or old is None:
+        return False
+    is_count = np.array_equal(new.values, np.arange(len(new.values)) + 1)
+    return not is_count or bool(old.values.min() <= len(new.values))
+
+
 def on_training_grid(
     table: DataTable, name: str, labels: tuple[str, ...]
 ) -> tuple[Numbers, set[str]]:

@@ -6,7 +6,7 @@ import itertools
 import math
 from collections import OrderedDict, defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +14,15 @@ import pandas as pd
 
 from pcrpls.arrays import Floats
 from pcrpls.data.values import Contrasts, Factor, Numbers, Value
+from pcrpls.errors import quoted, warn
 from pcrpls.formula.functions.arguments import UnusableError
 from pcrpls.formula.functions.contrasts import contrast_matrix, contrast_suffixes
 from pcrpls.formula.functions.factors import check_levels
-from pcrpls.formula.syntax import Node
+from pcrpls.formula.parser import parse_expression
+from pcrpls.formula.syntax import Node, deparse
 
 LOGICAL_LEVELS = "FALSE", "TRUE"
+MOST_ORDERED_LEVELS = 1_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,20 @@ class Variable:
     labels: tuple[str, ...]
     contrast: str | Contrasts | None = None
     in_folds: Node | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        nodes = {"expression": self.expression, "in_folds": self.in_folds}
+        stored = vars(self) | {k: node and deparse(node, exact=True) for k, node in nodes.items()}
+        if isinstance(self.contrast, Contrasts):
+            return stored | {"contrast": "matrix", "matrix": asdict(self.contrast)}
+        return stored | {"matrix": None}
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Variable:
+        texts = stored["expression"], stored["in_folds"]
+        expression, in_folds = (text and parse_expression(text, limited=False) for text in texts)
+        contrast = Contrasts.of(**stored["matrix"]) if stored.get("matrix") else stored["contrast"]
+        return cls(stored["label"], expression, tuple(stored["labels"]), contrast, in_folds)
 
     def suffixes(self, full: bool) -> Sequence[str]:
         """What each column adds to the label. A `full` factor has a column for every level."""
@@ -92,6 +109,33 @@ def labelled(value: Value) -> Factor:
     if value.kind != "logical" and not value.missing.all():
         raise UnusableError("the new data gives numbers, where the training data gave labels.")
     return Factor(np.nan_to_num(value.values.ravel(), nan=-1).astype(int), LOGICAL_LEVELS)
+
+
+def suffixes_of(value: Numbers) -> tuple[str, ...]:
+    width = value.matrix.shape[1]
+    return ("",) if width == 1 else value.labels or tuple(str(j + 1) for j in range(width))
+
+
+def contrast_of(value: Factor, label: str) -> str | Contrasts:
+    if len(value.levels) < 2:
+        raise UnusableError(
+            f"{label} has only the level {value.levels[0]!r} in the rows used, so it has no "
+            "contrast to estimate. Leave it out."
+        )
+    own = value.contrast
+    if isinstance(own, Contrasts) and {*own.levels} == {*value.levels}:
+        row_of = dict(zip(own.levels, own.rows, strict=True))
+        return Contrasts.of(value.levels, own.columns, [row_of[level] for level in value.levels])
+    if isinstance(own, Contrasts):
+        warn(
+            f"the contrast matrix of {label} is for the levels {quoted(own.levels)}, and the rows "
+            f"used have {quoted(value.levels)}. As in R, the default contrasts take its place."
+        )
+        own = None
+    contrast = own or ("poly" if value.kind == "ordered" else "treatment")
+    if contrast == "poly" and len(value.levels) > MOST_ORDERED_LEVELS:
+        raise UnusableError(f"polynomial contrasts take at most {MOST_ORDERED_LEVELS:,} levels.")
+    return contrast
 
 
 def full_codings(

@@ -20,10 +20,9 @@ from pcrpls.formula.coding import LOGICAL_LEVELS, CodedTerm, Variable, term_colu
 from pcrpls.formula.functions import calls_in, relearning
 from pcrpls.formula.functions.arguments import finite, numbers
 from pcrpls.formula.interpreter import Interpreter
-from pcrpls.formula.parser import parse_expression
 from pcrpls.formula.pretreatment import Layout
 from pcrpls.formula.scope import Kind, Scope
-from pcrpls.formula.syntax import Name, all_backticked, deparse, names_in
+from pcrpls.formula.syntax import Name, all_backticked, names_in
 
 
 class Run(NamedTuple):
@@ -157,7 +156,7 @@ class Design:
         if not self._is_pretreated:
             return SpectralAxis.among(self.columns)
         found = [
-            (own.start, SpectralAxis.of(self._laid_out(variable), True))
+            (own.start, self.layout.axis(variable))
             for variable in self._of_raw_block
             if (own := self.term_slices.get(variable.label)) and len(variable.labels) > 1
         ]
@@ -170,12 +169,6 @@ class Design:
             [*self.layout.steps(v.expression, self.raw_block or "")] for v in self._of_raw_block
         ]
         return each[0] if len(each) == 1 else [", then ".join(steps) for steps in each if steps]
-
-    def _laid_out(self, variable: Variable) -> Numbers:
-        try:
-            return self.layout.block(variable.expression)
-        except PcrplsError:  # The user's own function may refuse made-up rows.
-            return Numbers(np.zeros((0, len(variable.labels))), labels=variable.labels)
 
     @property
     def _of_raw_block(self) -> list[Variable]:
@@ -297,8 +290,8 @@ class Design:
         return {
             "formula": self.formula,
             "intercept": self.intercept,
-            "outcome": self.outcome and _stored(self.outcome),
-            "variables": [_stored(variable) for variable in self.variables.values()],
+            "outcome": self.outcome and self.outcome.to_dict(),
+            "variables": [variable.to_dict() for variable in self.variables.values()],
             "parts": [part._asdict() for part in self.parts],
             "offsets": self.offsets,
             "kinds": {name: asdict(kind) for name, kind in self.kinds.items()},
@@ -317,8 +310,8 @@ class Design:
         return cls(
             stored["formula"],
             stored["intercept"],
-            stored["outcome"] and _restored(stored["outcome"]),
-            {entry["label"]: _restored(entry) for entry in stored["variables"]},
+            stored["outcome"] and Variable.from_dict(stored["outcome"]),
+            {entry["label"]: Variable.from_dict(entry) for entry in stored["variables"]},
             tuple((Run if "names" in p else CodedTerm)(**_tuples(p)) for p in stored["parts"]),
             tuple(stored["offsets"]),
             {name: Kind(**_tuples(kind)) for name, kind in stored["kinds"].items()},
@@ -346,23 +339,6 @@ def check_finite(matrix: Floats, names: Sequence[str], index: pd.Index) -> None:
                 f"column {names[j].strip('`')!r} is infinite in row {row}. "
                 "Correct that value, or make it missing (NaN)."
             )
-
-
-def _stored(variable: Variable) -> dict[str, Any]:
-    expressions = {"expression": variable.expression, "in_folds": variable.in_folds}
-    texts = {key: node and deparse(node, exact=True) for key, node in expressions.items()}
-    if isinstance(variable.contrast, Contrasts):
-        return vars(variable) | texts | {"contrast": "matrix", "matrix": asdict(variable.contrast)}
-    return vars(variable) | texts | {"matrix": None}
-
-
-def _restored(entry: Mapping[str, Any]) -> Variable:
-    texts = {key: entry[key] for key in ("expression", "in_folds")}
-    nodes: dict[str, Any] = {
-        key: text and parse_expression(text, limited=False) for key, text in texts.items()
-    }
-    contrast = Contrasts.of(**entry["matrix"]) if entry.get("matrix") else entry["contrast"]
-    return Variable(entry["label"], labels=tuple(entry["labels"]), contrast=contrast, **nodes)
 
 
 def _tuples(entry: Mapping[str, Any]) -> dict[str, Any]:

@@ -22,8 +22,7 @@ from pcrpls.formula import blocks, smooths, syntax
 from pcrpls.formula.functions import FUNCTIONS, dates, mathematics, r_name, relearning
 from pcrpls.formula.functions.arguments import RValue, UnusableError, bind, some_value
 from pcrpls.formula.functions.entry import Function, Learned, Pretreatment
-from pcrpls.formula.own_functions import OwnCall
-from pcrpls.formula.scope import Scope, from_python
+from pcrpls.formula.scope import OwnCall, Scope, from_python
 from pcrpls.formula.syntax import (
     Argument,
     Bracket,
@@ -233,7 +232,8 @@ class Interpreter:
         self, node: Call, step: Pretreatment, x: Numbers, result: Any, absent: set[str]
     ) -> Any:
         """A spectral function's result, with NaN for each spectrum that it could not treat."""
-        block: Numbers = result.value if isinstance(result, Learned) else result
+        block = result.value if isinstance(result, Learned) else result
+        assert isinstance(block, Numbers)
         if lacking := absent and [label for label in block.labels or () if label in absent]:
             raise blocks.lacking(blocks.DOT, lacking)
         suspects = np.flatnonzero(~np.isfinite(block.values @ np.ones(block.values.shape[1])))

@@ -11,12 +11,19 @@ import numpy as np
 
 from pcrpls.arrays import Ints
 from pcrpls.data.table import DataTable
-from pcrpls.data.values import Contrasts, Factor, Numbers, Value, as_factor
-from pcrpls.errors import PcrplsError, quoted, warn
+from pcrpls.data.values import Factor, Numbers, Value, as_factor
+from pcrpls.errors import PcrplsError
 from pcrpls.formula import column_checks
 from pcrpls.formula.axis import spectrum_among
 from pcrpls.formula.blocks import DOT, flattened
-from pcrpls.formula.coding import CodedTerm, Variable, full_codings, labelled
+from pcrpls.formula.coding import (
+    CodedTerm,
+    Variable,
+    contrast_of,
+    full_codings,
+    labelled,
+    suffixes_of,
+)
 from pcrpls.formula.design import Design, Run, check_finite
 from pcrpls.formula.functions import calls_in, relearning
 from pcrpls.formula.functions.arguments import UnusableError, check_size
@@ -27,7 +34,6 @@ from pcrpls.formula.syntax import Call, Name, Node, names_in, walk
 from pcrpls.formula.terms import added_dots, bare_names, expand
 
 MOST_COLUMNS = 2_000_000
-MOST_ORDERED_LEVELS = 1_000
 
 # What a model asks for. With "none", a response that is written only chooses rows and columns.
 # "binomial" is numbers, or labels as 0 for the first level and 1 for the others.
@@ -206,18 +212,19 @@ class Learner:
                 return Variable(str(node), settled, ("",)), value
             if isinstance(value, Numbers) and (value.kind != "logical" or value.values.ndim == 2):
                 return Variable(
-                    str(node), settled, _suffixes(value), None, self._in_folds(node)
+                    str(node), settled, suffixes_of(value), None, self._in_folds(node)
                 ), value
             if isinstance(value, Factor):
                 if isinstance(node, Name):
                     self._check_labels(node.name, value, rows, j not in self.terms.written)
                 value = value.with_levels(value.used_levels)
             value = labelled(value)
-            return Variable(str(node), settled, value.levels, _contrast(value, str(node))), value
+            return Variable(str(node), settled, value.levels, contrast_of(value, str(node))), value
 
     def _check_finite(self, node: Node, value: Value, rows: Ints) -> None:
         if isinstance(value, Numbers):
-            names = [f"{node}{suffix}" for suffix in _suffixes(value)]
+            label = str(node)
+            names = [label + suffix for suffix in suffixes_of(value)]
             check_finite(value.matrix, names, self.scope.table.index[rows])
 
     def _in_folds(self, node: Node) -> Node | None:
@@ -277,33 +284,6 @@ class Learner:
 
 def are_all(rows: Ints, count: int) -> bool:
     return len(rows) == count and bool((rows == np.arange(count)).all())
-
-
-def _suffixes(value: Numbers) -> tuple[str, ...]:
-    width = value.matrix.shape[1]
-    return ("",) if width == 1 else value.labels or tuple(str(j + 1) for j in range(width))
-
-
-def _contrast(value: Factor, label: str) -> str | Contrasts:
-    if len(value.levels) < 2:
-        raise UnusableError(
-            f"{label} has only the level {value.levels[0]!r} in the rows used, so it has no "
-            "contrast to estimate. Leave it out."
-        )
-    own = value.contrast
-    if isinstance(own, Contrasts) and {*own.levels} == {*value.levels}:
-        row_of = dict(zip(own.levels, own.rows, strict=True))
-        return Contrasts.of(value.levels, own.columns, [row_of[level] for level in value.levels])
-    if isinstance(own, Contrasts):
-        warn(
-            f"the contrast matrix of {label} is for the levels {quoted(own.levels)}, and the rows "
-            f"used have {quoted(value.levels)}. As in R, the default contrasts take its place."
-        )
-        own = None
-    contrast = own or ("poly" if value.kind == "ordered" else "treatment")
-    if contrast == "poly" and len(value.levels) > MOST_ORDERED_LEVELS:
-        raise UnusableError(f"polynomial contrasts take at most {MOST_ORDERED_LEVELS:,} levels.")
-    return contrast
 
 
 def _response_names(label: str, node: Node, value: Numbers) -> tuple[str, ...]:

@@ -18,7 +18,9 @@ from pcrpls.data.columns import in_pandas
 from pcrpls.data.table import DataTable
 from pcrpls.data.values import Factor, Numbers
 from pcrpls.errors import PcrplsError, PcrplsWarning
+from pcrpls.formula.axis import SpectralAxis
 from pcrpls.formula.blocks import DOT
+from pcrpls.formula.coding import Variable
 from pcrpls.formula.functions import calls_in
 from pcrpls.formula.functions.arguments import RValue
 from pcrpls.formula.interpreter import Interpreter
@@ -45,6 +47,13 @@ class Layout:
         value = self.of(node)
         assert isinstance(value, Numbers)
         return value
+
+    def axis(self, variable: Variable) -> SpectralAxis:
+        try:
+            return SpectralAxis.of(self.block(variable.expression), declared=True)
+        except PcrplsError:  # The user's own function may refuse made-up rows.
+            no_rows = np.zeros((0, len(variable.labels)))
+            return SpectralAxis.of(Numbers(no_rows, labels=variable.labels), declared=True)
 
     def steps(self, node: Node, raw: str) -> Iterator[str]:
         """In words, what an expression does to the block `raw`, from the first step to the last."""

@@ -26,6 +26,7 @@ from pcrpls.errors import PcrplsError, did_you_mean, quoted
 from pcrpls.formula import blocks
 from pcrpls.formula.axis import numbered
 from pcrpls.formula.blocks import DOT
+from pcrpls.formula.functions.arguments import RValue, UnusableError
 from pcrpls.formula.syntax import Node
 
 
@@ -88,10 +89,10 @@ class Kind:
             return Numbers(value.values[:, 0], self.name)
         counted = tuple(str(j + 1) for j in range(expected))
         old, new = self.labels or counted, value.labels or counted
-        if old != new and ((at := blocks.matching(old, new)) >= 0).all():
+        if old != new and (counted not in (old, new) or set(old) == set(new)):
+            if ((at := blocks.matching(old, new)) < 0).any():
+                raise blocks.lacking(name, [old[j] for j in np.flatnonzero(at < 0)])
             return Numbers(value.values[:, at], labels=self.labels)
-        if old != new and counted not in (old, new):
-            raise blocks.lacking(name, [old[j] for j in np.flatnonzero(at < 0)])
         return Numbers(value.matrix, labels=self.labels)
 
 
@@ -161,7 +162,7 @@ class Scope:
             return self.column(name), set()
         if name != DOT:
             given = self.table.value(name) if name in self.table else None
-            if not isinstance(given, Numbers) or given.labels is None or given.labels[0] == "1":
+            if not isinstance(given, Numbers) or not blocks.has_axis(given, kind.labels):
                 return self.column(name), set()
             if any_grid:
                 return given, set()
@@ -238,3 +239,62 @@ def from_python(given: Any, name: str) -> Value:
     if isinstance(given, set | frozenset | range):
         given = list(given)
     return as_table({name: given}).value(name)
+
+
+@dataclass(frozen=True)
+class OwnCall:
+    """A call of a function from `env`. An argument is (keyword, value, varies by row)."""
+
+    name: str
+    function: Callable[..., Any]
+    arguments: Sequence[tuple[str | None, RValue, bool]]
+
+    def value(self, rows: slice = slice(None)) -> Value:
+        given = [(key, _received(value, varies, rows)) for key, value, varies in self.arguments]
+        positional = [value for key, value in given if not key]
+        try:
+            result = self.function(*positional, **{key: value for key, value in given if key})
+        except Exception as error:
+            raise UnusableError(f"{self.name} raised {error!r}.") from error
+        value = from_python(result, self.name)
+        for _, block, _ in self.arguments:
+            # The function got a bare array, so the axis and its gaps are put back.
+            if not (isinstance(block, Numbers) and isinstance(value, Numbers)):
+                continue
+            if block.pieces is not None and value.values.shape[1:] == block.values.shape[1:]:
+                return replace(value, labels=value.labels or block.labels, pieces=block.pieces)
+        return value
+
+    def reads_other_rows(self, whole: Value) -> bool:
+        """Whether the later rows get other values when they are given alone, as ranks do."""
+        later = slice(len(whole) // 2, None)
+        try:
+            alone, among_all = self.value(later), whole.take(later)
+        except PcrplsError:
+            return True
+        if isinstance(alone, Factor) and isinstance(among_all, Factor):
+            return not np.array_equal(alone.texts, among_all.texts)
+        if isinstance(alone, Numbers) and isinstance(among_all, Numbers):
+            a, b = alone.matrix, among_all.matrix
+            rounding = 1e-6 * np.abs(b).max(initial=0, where=np.isfinite(b))
+            return a.shape != b.shape or not np.allclose(a, b, 0, rounding, equal_nan=True)
+        return not alone.missing.all()
+
+
+def _received(value: RValue, varies: bool, rows: slice) -> Any:
+    """A column as a new array, and a single constant as Python's own number or text."""
+    if varies and isinstance(value, Numbers | Factor):
+        return _array(value.take(rows))
+    if np.size(given := _array(value)) != 1:
+        return given
+    single = np.asarray(given).item()
+    return int(single) if isinstance(single, float) and single.is_integer() else single
+
+
+def _array(value: RValue) -> Any:
+    if isinstance(value, Numbers):
+        is_flags = value.kind == "logical" and not value.missing.any()
+        return value.values.astype(bool if is_flags else float)
+    if isinstance(value, Factor):
+        return value.texts
+    return value and {name: _array(item) for name, item in value.items()}

@@ -190,7 +190,7 @@ def backticked(name: str) -> str:
 def all_backticked(names: Sequence[str]) -> Sequence[str]:
     """Each name `backticked`. The usual names of a wide table are tested at once."""
     joined = " ".join(["", *names])
-    are_plain = joined.count(" ") == len(names) and re.fullmatch("[A-Za-z0-9_. ]*", joined)
+    are_plain = joined.count(" ") == len(names) and bool(re.fullmatch("[A-Za-z0-9_. ]*", joined))
     are_plain = are_plain and not re.search(" (?![A-Za-z])", joined)
     return names if are_plain and RESERVED.isdisjoint(names) else list(map(backticked, names))
 

@@ -11,9 +11,8 @@ import numpy as np
 
 from pcrpls.data.table import is_partitioned
 from pcrpls.errors import PcrplsError, one_of, quoted
-from pcrpls.formula.build import build_frame
+from pcrpls.formula.build import build_frame, chosen_rows, row_weights
 from pcrpls.formula.design import Design
-from pcrpls.formula.rows import chosen_rows, row_weights
 from pcrpls.formula.source import PER_ROW, ModelCall, Source
 from pcrpls.linalg.sample import Scaling
 from pcrpls.models import partitioned

@@ -12,11 +12,10 @@ import pandas as pd
 from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.data.values import Value
 from pcrpls.errors import PcrplsError
-from pcrpls.formula.build import missing_in_columns
+from pcrpls.formula.build import check_weights, missing_in_columns
 from pcrpls.formula.design import Design, check_finite
 from pcrpls.formula.functions.arguments import numbers
 from pcrpls.formula.learn import are_all
-from pcrpls.formula.rows import check_weights
 from pcrpls.formula.scope import Scope
 from pcrpls.formula.syntax import Node
 from pcrpls.partitioned.fit_transforms import Reader

@@ -12,8 +12,8 @@ import pandas as pd
 from pcrpls.arrays import Bools
 from pcrpls.data.table import DataTable, as_table, is_partitioned
 from pcrpls.errors import PcrplsError, did_you_mean
+from pcrpls.formula.build import chosen_rows
 from pcrpls.formula.frame import ModelFrame
-from pcrpls.formula.rows import chosen_rows
 from pcrpls.formula.source import FROM_R, PER_ROW, ModelCall
 from pcrpls.formula.update import updated_formula
 from pcrpls.registry import MODELS, all_models

@@ -79,6 +79,7 @@ TERMS = {
     "band(., 1500, 1295)": X[:, HIGH],
     "band(., from = 900, to = 1100)": X[:, LOW],
     "band(., 900, 1000, 950, 1100)": X[:, LOW],
+    "band(., -Inf, 1100)": X[:, LOW],
     "snv(log(2 + .))": snv(np.log(2 + X)),
     "detrend(.)": detrend(X, AXIS, 2),
     f"detrend({BANDS}, 3)": detrend(BOTH, AXIS[LOW | HIGH], 3),
@@ -205,6 +206,13 @@ def test_blocks_and_plain_columns_are_matched_by_value_too(term):
     fit = plsr(f"y ~ {term}", NAMED, ncomp=2)
     new = NAMED.iloc[:, ::-1].rename(columns=lambda name: name.replace(" nm", ".0 nm"))
     assert_close(fit.predict(new), fit.fittedvalues)
+
+
+@pytest.mark.parametrize("term", ["S", "band(S, 3, 9)"])
+def test_a_bare_array_is_matched_by_position(term):
+    block = pd.DataFrame(X, columns=[f"V{j}" for j in range(len(AXIS), 0, -1)])
+    fit = plsr(f"y ~ {term}", {"y": DATA.y.to_numpy(), "S": block}, ncomp=2)
+    assert_close(fit.predict({"S": X}), fit.fittedvalues)
 
 
 def test_the_outer_dot_is_the_other_columns():

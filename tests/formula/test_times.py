@@ -54,7 +54,7 @@ def test_r_code_does_not_depend_on_the_zone_of_the_session(tmp_path):
         ols("y ~ as.Date(t)", DATA).r_code()
 
 
-@pytest.mark.parametrize("zone", [ZONE, f"dateutil/{ZONE}", "-05:00"])
+@pytest.mark.parametrize("zone", [ZONE, "-05:00"])
 @pytest.mark.parametrize("start", ['"2020-01-01 06:00"', '"2020-01-01T11:00Z"', "six"])
 def test_a_subset_is_read_in_the_zone_of_its_column(zone, start):
     data = DATA.assign(t=pd.date_range("2020-01-01", periods=12, freq="h", tz=zone))

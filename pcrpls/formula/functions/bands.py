@@ -63,8 +63,9 @@ def _range(axis: SpectralAxis) -> str:
 def band(x: RValue, *limits: RValue, from_: RValue = None, to: RValue = None) -> Numbers:
     """The columns within pairs of limits, in the axis's order, with a gap between two bands."""
     found, axis = _numbered(x := block(x)), SpectralAxis.of(x)
-    ends = np.concatenate([constants(limit, "a limit") for limit in (from_, *limits, to)])
-    if len(ends) % 2:
+    given = [limit for limit in (from_, *limits, to) if limit is not None]
+    ends = np.concatenate([[], *(numbers(limit, "a limit").ravel() for limit in given)])
+    if len(ends) % 2 or np.isnan(ends).any():
         raise UnusableError("the limits must come in pairs, as in band(X, 860, 900, 950, 1040).")
     inside = np.full(len(axis.values), not len(ends))
     for low, high in np.sort(ends.reshape(-1, 2)):

@@ -12,7 +12,7 @@ import scipy
 
 from pcrpls.arrays import Floats
 from pcrpls.data.table import as_table
-from pcrpls.formula.rows import check_weights, row_weights
+from pcrpls.formula.build import check_weights, row_weights
 from pcrpls.models.regression import r_code, statsmodels_fits
 from pcrpls.models.regression.ols_state import OLSState
 from pcrpls.models.regression.results import RegressionResults
