@@ -220,3 +220,19 @@ def test_a_direct_fit_of_too_many_rows_is_refused():
 def test_r_gets_code_and_not_an_empty_list(tmp_path):
     with pytest.raises(PcrplsError, match=r"no form as an R object.*r_code"):
         pcrpls.write_r(loess("y ~ x", table("cars")), tmp_path / "fit.rds")
+
+
+@pytest.mark.parametrize("span", [1e12, 1e300])
+def test_a_huge_span_gives_the_global_polynomial(span):
+    cars = table("cars")
+    expected = np.polynomial.Polynomial.fit(cars.x, cars.y, 2)(cars.x)
+    assert_close(loess("y ~ x", cars, span=span).fittedvalues, expected, 1e-12)
+
+
+@pytest.mark.parametrize("iterations", [4, 5, 6])
+def test_an_outlier_stays_out_once_the_rest_is_fitted_exactly(iterations):
+    x = np.linspace(0, 1, 60)
+    y = 1 + 2 * x + 10 * (np.arange(60) == 25)
+    fit = loess("y ~ x", {"x": x, "y": y}, family="symmetric", iterations=iterations)
+    assert_close(fit.fittedvalues, 1 + 2 * x, 1e-12)
+    assert fit.robustness_weights[25] == 0

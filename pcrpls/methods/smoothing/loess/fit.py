@@ -78,7 +78,10 @@ class LoessFit:
         self._plain: LocalSmoother = kind(self._near, self._weights)
         self._final = self._plain
         for _ in range(settings.iterations - 1):
-            self._robustness = _biweights(self._y - self._final.smooth(self._y), self._y)
+            sizes = np.abs(self._y - self._final.smooth(self._y))
+            if (cutoff := 6 * np.median(sizes)) <= _rounding(self._y):
+                break
+            self._robustness = _biweights(sizes / cutoff)
             self._final = kind(self._near, self._weights * self._robustness)
 
     def predict(self, x: Floats) -> Floats:
@@ -144,12 +147,8 @@ def trimmed_sd(x: Floats) -> Floats:
     return np.asarray(middle.std(axis=0, ddof=1) if len(middle) > 1 else np.zeros(x.shape[1]))
 
 
-def _biweights(residuals: Floats, y: Floats) -> Floats:
-    """Tukey's weights, which reach 0 at six times the median absolute residual."""
-    cutoff = 6 * np.median(np.abs(residuals))
-    if cutoff <= _rounding(y):
-        return np.ones(len(y))
-    size = np.abs(residuals) / cutoff
+def _biweights(size: Floats) -> Floats:
+    """Tukey's weights, which reach 0 at a size of 1."""
     # R rounds the weights at both ends.
     return np.select([size > 0.999, size > 0.001], [0.0, (1 - size**2) ** 2], 1.0)
 

@@ -112,7 +112,8 @@ class Neighbourhoods:
         else:
             distance = np.sqrt(np.einsum("tpn,tpn->tn", offsets, offsets))
         if points == self.size:
-            radius = distance.max(axis=1) * np.sqrt(max(self.span, 1))
+            # At a span of 1e12 all weights are 1, and more would only underflow the offsets.
+            radius = distance.max(axis=1) * np.sqrt(min(max(self.span, 1), 1e12))
         else:
             radius = np.partition(distance, self.size - 1, axis=1)[:, self.size - 1]
         unit, parts = divide_or_zero(1, radius)[:, None], list(row_blocks(points, 1, _CELLS))
