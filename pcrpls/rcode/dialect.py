@@ -19,6 +19,7 @@ from pcrpls.formula.functions.arguments import numbers, some_value
 from pcrpls.formula.functions.dates import UNITS, in_one_unit
 from pcrpls.formula.interpreter import Interpreter
 from pcrpls.formula.scope import Scope
+from pcrpls.formula.smooths import is_smooth
 from pcrpls.formula.syntax import (
     Argument,
     Bracket,
@@ -173,6 +174,9 @@ class _Translator:
         return replace(node, operands=tuple(operands))
 
     def _call(self, node: Call) -> Node:
+        if is_smooth(node):
+            # R knows a smooth term by its bare name, and would fit gam::s(x) as a line.
+            node = replace(node, function=node.function.rpartition("::")[2])
         if node.function in self.design.functions:
             raise PcrplsError(
                 f"the formula calls {node.function!r}, a Python function from env, which R does "

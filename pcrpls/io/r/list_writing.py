@@ -9,6 +9,7 @@ from pcrpls.data.r.values import RValue, r_value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.io.r.terms_writing import TermsWriter
+from pcrpls.models.additive.terms import smooth_calls
 from pcrpls.results.base import Results
 from pcrpls.results.state import State
 
@@ -21,7 +22,7 @@ def model_to_r(state: State, with_rows: bool, fit: Results[Any]) -> RValue:
 def list_to_r(state: State, **settings: object) -> RValue:
     """`model.matrix` of its formula, times its coefficients, is the linear predictor."""
     names, values, function = state.param_names, state.estimates, state.source.call.function
-    if not len(values) and names:
+    if (not len(values) and names) or smooth_calls(state.design):
         raise PcrplsError(
             f"a fit by {function} has no form as an R object. Use save(), or r_code()."
         )

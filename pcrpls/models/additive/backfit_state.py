@@ -66,7 +66,10 @@ class BackfitState(AdditiveState):
 
     @property
     def exact(self) -> bool:
-        return self.family.free_dispersion and self.deviance <= 1e-24 * self.null_deviance
+        mu = self.means(np.array([self.constant]))[0]
+        level = self.nobs * self.source.mean_weight * ratio(mu**2, self.family.variance(mu))[0]
+        is_rounding = self.pearson <= 1e-26 * (self.null_deviance + np.nan_to_num(level))
+        return self.family.free_dispersion and bool(is_rounding)
 
     @property
     def smoothing_parameters(self) -> pd.Series:

@@ -21,7 +21,7 @@ def additive_method(design: Design, family: str, link: str, method: str) -> Addi
 
 def smooth_terms(design: Design) -> tuple[SmoothTerm, ...]:
     terms: dict[tuple[str, str], SmoothTerm] = {}
-    for label, settled in _smooth_calls(design).items():
+    for label, settled in smooth_calls(design).items():
         if not smooths.hastie_settings(settled):
             call = smooths.described(parse_expression(label, limited=False), settled)
             try:
@@ -36,7 +36,7 @@ def smooth_terms(design: Design) -> tuple[SmoothTerm, ...]:
 
 def backfitted_terms(design: Design) -> tuple[SplineTerm | LocalTerm, ...]:
     """The terms of Hastie's gam package, which cannot stand beside mgcv's."""
-    asked = {label: smooths.hastie_settings(c) for label, c in _smooth_calls(design).items()}
+    asked = {label: smooths.hastie_settings(c) for label, c in smooth_calls(design).items()}
     terms: list[SplineTerm | LocalTerm] = []
     for label, own in design.term_slices.items():
         if "df" in (settings := asked.get(label, {})):
@@ -51,7 +51,7 @@ def backfitted_terms(design: Design) -> tuple[SplineTerm | LocalTerm, ...]:
     return tuple(terms)
 
 
-def _smooth_calls(design: Design) -> dict[str, Node]:
+def smooth_calls(design: Design) -> dict[str, Node]:
     """The settled call of each smooth term, by its label."""
     settled = {label: variable.expression for label, variable in design.variables.items()}
     return {

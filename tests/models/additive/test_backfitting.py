@@ -209,3 +209,18 @@ def test_refusals(right, message):
 def test_reml_has_nothing_to_choose():
     with pytest.raises(PcrplsError, match="nothing for REML to choose"):
         gam("y ~ s(x, 4)", MADE, method="REML")
+
+
+@pytest.mark.parametrize("response", ["I(0 * x + 7)", "I(2 * x)"])
+def test_an_exact_fit_has_no_tests(response):
+    with pytest.warns(PcrplsWarning, match="The fit is exact"):
+        fit = gam(f"{response} ~ s(x, 4)", MADE)
+    assert fit.smooth_tests["Pr(F)"].isna().all()
+
+
+@pytest.mark.parametrize("written", ["gam::s(x)", "mgcv::s(x)"])
+def test_r_gets_code_with_bare_terms_and_no_list_of_coefficients(written, tmp_path):
+    fit = gam(f"y ~ {written}", MADE)
+    assert "y ~ s(x)" in fit.r_code()
+    with pytest.raises(PcrplsError, match="no form as an R object"):
+        pcrpls.write_r(fit, tmp_path / "fit.rds")
