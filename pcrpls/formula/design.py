@@ -20,7 +20,7 @@ from pcrpls.formula.coding import LOGICAL_LEVELS, CodedTerm, Variable, term_colu
 from pcrpls.formula.functions import calls_in, relearning
 from pcrpls.formula.functions.arguments import finite, numbers
 from pcrpls.formula.interpreter import Interpreter
-from pcrpls.formula.pretreatment import Layout
+from pcrpls.formula.pretreatment import ExampleRows
 from pcrpls.formula.scope import Kind, Scope
 from pcrpls.formula.syntax import Name, all_backticked, names_in
 
@@ -133,8 +133,8 @@ class Design:
         return [each for name in names for each in (name == DOT and spectrum) or [name]]
 
     @cached_property
-    def layout(self) -> Layout:
-        return Layout(self.kinds, self.functions, self.levels)
+    def layout(self) -> ExampleRows:
+        return ExampleRows(self.kinds, self.functions, self.levels)
 
     @cached_property
     def raw_block(self) -> str | None:

@@ -31,7 +31,7 @@ _ROWS = 3
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class ExampleRows:
     """Evaluates expressions on made-up rows, which gives their columns, axes and gaps."""
 
     kinds: Mapping[str, Kind]
