@@ -11,8 +11,11 @@ from .io.archive import load as load, save as save
 from .io.r import read_r as read_r, write_r as write_r
 from .io.tables import read_table as read_table
 from .models.additive.model import GAM as GAM, gam as gam
+from .models.calibration.ipls import IPLS as IPLS, ipls as ipls
+from .models.calibration.samples import kennard_stone as kennard_stone, plot_spectra as plot_spectra
 from .models.components.cppls import CPPLS as CPPLS, cppls as cppls
 from .models.components.model import PCR as PCR, PLS as PLS, pcr as pcr, plsr as plsr
+from .models.components.pca import PCA as PCA, pca as pca
 from .models.continuum.model import Continuum as Continuum, continuum as continuum
 from .models.penalised.model import Lasso as Lasso, Ridge as Ridge, lasso as lasso, ridge as ridge
 from .models.regression.glm import GLM as GLM, glm as glm

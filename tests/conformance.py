@@ -21,11 +21,13 @@ from tests.io.archive.sameness import assert_same_data
 USUAL = "y ~ x1 + x2 + x3 + x4", {}
 CALLS = {
     "gam": ('y ~ s(x1) + te(x2, x3, k = 3) + x4 + s(kind, bs = "re")', {}),
+    "pca": ("~ x1 + x2 + x3 + x4", {"ncomp": 2}),
+    "ipls": ("y ~ X", {"intervals": 4}),
     "loess": ("y ~ x1", {"span": 0.6}),
     "smooth_spline": ("y ~ x1", {}),
 }
 # R has no call for these. Every other model must write one.
-NOT_IN_R = {"continuum"}
+NOT_IN_R = {"ipls", "continuum"}
 
 
 @cache

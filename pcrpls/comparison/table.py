@@ -311,7 +311,7 @@ def _statistics(state: State) -> pd.DataFrame:
 
 def _labelled(state: State, values: Any, names: Sequence[str]) -> pd.DataFrame:
     """Label (rows, responses), or one value a row that holds for every response."""
-    rows, responses = list(names[: len(values)]), state.responses
+    rows, responses = list(names[: len(values)]), state.responses or [""]
     grid = np.asarray(values, float).reshape(len(rows), -1) if rows else np.empty((0, 1))
     return pd.DataFrame(np.broadcast_to(grid, (len(rows), len(responses))), rows, responses)
 

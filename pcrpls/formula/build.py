@@ -39,7 +39,7 @@ def build_frame(
 
     The dot leaves out the `reserved` columns, and that of the weights.
     """
-    if parse_formula(formula).response is None and response != "none":
+    if parse_formula(formula).response is None and response not in {"none", "ignored"}:
         fail_at(formula, (0, 1), "the formula needs a response before the '~'.")
     if not isinstance(env, Mapping | None):
         raise PcrplsError(f"env must be a dict of names and values, not {type(env).__name__}.")
@@ -49,9 +49,8 @@ def build_frame(
     all_weights, chosen = row_weights(weights, table, env), chosen_rows(subset, table, env)
     if not len(chosen):
         raise PcrplsError("no rows are left: the subset chooses none.")
-    learner = Learner(
-        formula, table, env, [*reserved, *([weights] * isinstance(weights, str))], smooths
-    )
+    reserved = [*reserved, *([weights] * isinstance(weights, str))]
+    learner = Learner(formula, table, env, reserved, smooths, response == "ignored")
 
     learner.interpreter.check_spectra(chosen)
     table = learner.scope.table

@@ -36,8 +36,9 @@ from pcrpls.formula.terms import added_dots, bare_names, expand
 MOST_COLUMNS = 2_000_000
 
 # What a model asks for. With "none", a response that is written only chooses rows and columns.
+# An "ignored" one is only left out of the dot, and is never read.
 # "binomial" is numbers, or labels as 0 for the first level and 1 for the others.
-Response: TypeAlias = Literal["none", "numbers", "binomial", "classes"]
+Response: TypeAlias = Literal["none", "ignored", "numbers", "binomial", "classes"]
 
 
 class EvaluatedVariable(NamedTuple):
@@ -63,12 +64,15 @@ class Learner:
         env: Mapping[str, Any],
         reserved: Collection[str],
         smooths: bool = False,
+        ignore_response: bool = False,
     ) -> None:
         self.formula, self.text = parse_formula(text), text
         self.scope = Scope(table, env)
         self._find_spectrum(reserved)
         self._runs = self._in_runs(self._dot(reserved))
         self.terms = expand(self.formula, text, list(self._runs))
+        if ignore_response:
+            self.formula = replace(self.formula, response=None)
 
         crossed = {j for term in self.terms.terms if len(term) > 1 for j in term}
         alone = frozenset(n.span for j, n in self.terms.written.items() if j not in crossed)

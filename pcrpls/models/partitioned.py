@@ -11,6 +11,7 @@ import numpy as np
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, whole_number
+from pcrpls.formula.learn import Response
 from pcrpls.formula.source import ModelCall, RowCounts, Source
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample, Scaling
@@ -55,15 +56,17 @@ def training(
     rows: Mapping[str, Any],
     plan: ValidationPlan | None,
     options: Mapping[str, Any],
+    response: Response = "numbers",
 ) -> Training:
     if plan is not None:
         # A method's own default of leave-one-out gives way to segments.
         plan = replace(plan, leave_one_out=str(options.get("validation")).upper() == "LOO")
         check_plan(plan)
+    reserved, ignore = plan.columns if plan else [], response == "ignored"
     learner = PartitionedLearner(
-        call.formula, data, env or {}, plan.columns if plan else [], **rows
+        call.formula, data, env or {}, reserved, **rows, ignore_response=ignore
     )
-    parts, scheme = divided(learner, plan)
+    parts, scheme = divided(learner, plan, response)
     no_rows = Sample(np.zeros((0, parts.design.width)), np.zeros((0, 1)), np.zeros(0))
     return PartitionedTraining(
         source_of(call, parts), Scaling(), no_rows, None, scheme, parts=parts
@@ -71,10 +74,10 @@ def training(
 
 
 def divided(
-    learner: PartitionedLearner, plan: ValidationPlan | None
+    learner: PartitionedLearner, plan: ValidationPlan | None, response: Response = "numbers"
 ) -> tuple[PartitionedFolds, Scheme]:
     """Reduce the partitions fold by fold. Also says how the folds were made."""
-    design, data = learner.learned(), learner.columns(plan.columns if plan else [])
+    design, data = learner.learned(response), learner.columns(plan.columns if plan else [])
     if plan is None:
         return PartitionedFolds(data, design, learner.selection, assign_folds.together), Scheme()
     learner.check_folds()

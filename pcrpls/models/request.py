@@ -103,7 +103,13 @@ class Request:
         """
         if is_partitioned(self.data):
             training = partitioned.training(
-                self.call, self.data, self.env, self.rows, plan, self.options
+                self.call,
+                self.data,
+                self.env,
+                self.rows,
+                plan,
+                self.options,
+                reading.get("response", "numbers"),
             )
         else:
             source = self.source(plan, reserved, **reading)

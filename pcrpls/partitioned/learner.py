@@ -45,6 +45,7 @@ class PartitionedLearner(Learner):
         subset: Any,
         weights: Any,
         na_action: str,
+        ignore_response: bool = False,
     ) -> None:
         self._texts: dict[str, str] = {}
         for keyword, given in {"subset": subset, "weights": weights}.items():
@@ -60,12 +61,11 @@ class PartitionedLearner(Learner):
                 )
         self._settler, self._must_be_complete = Settler(data, env), na_action == "fail"
         self._complete_rows = 0
-        super().__init__(
-            text, self._settler.layout, env, [*reserved, *[weights] * isinstance(weights, str)]
-        )
+        reserved = [*reserved, *[weights] * isinstance(weights, str)]
+        super().__init__(text, self._settler.layout, env, reserved, ignore_response=ignore_response)
 
     def learned(self, response: Response = "numbers") -> Design:
-        if self.outcome is None and response != "none":
+        if self.outcome is None and response not in {"none", "ignored"}:
             fail_at(self.text, (0, 1), "the formula needs a response before the '~'.")
         rows = np.arange(self._stand_in_rows)
         self.scope.table = replace(

@@ -77,7 +77,11 @@ def _computed(total: Any, leaves: Sequence[Any], progress: Progress) -> Any:
     return future.result()
 
 
-def lazily(function: Callable[[pd.DataFrame], Any], data: Any, names: Sequence[str]) -> Any:
-    """Apply a function of rows to each partition, when asked: a Series for one name."""
+def lazily(
+    function: Callable[[pd.DataFrame], Any], data: Any, names: Sequence[str], as_table: bool = False
+) -> Any:
+    """Apply a function of rows to each partition, when asked: a Series for one name, by default."""
     empty = pd.DataFrame(index=data._meta.index, columns=list(names), dtype=float)
-    return data.map_partitions(function, meta=empty if len(names) > 1 else empty[names[0]])
+    return data.map_partitions(
+        function, meta=empty if as_table or len(names) > 1 else empty[names[0]]
+    )

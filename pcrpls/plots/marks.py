@@ -117,7 +117,7 @@ class Points:
         if self.shades is None:
             return {self.label: ax.scatter(self.x, self.y, color=style.colour(self.series), **look)}
         dots = ax.scatter(self.x, self.y, c=self.shades, cmap=style.SHADES, **look)
-        bar = _colour_bar(ax, dots, self.label)
+        bar = colour_bar(ax, dots, self.label)
         if self.dated:
             mark_dates(bar.ax.yaxis)
         return {}
@@ -241,7 +241,7 @@ class Surface:
             self.x_edges, self.y_edges, self.values, cmap=style.SHADES, norm=PowerNorm(0.5)
         )
         cells.set_rasterized(True)
-        _colour_bar(ax, cells, self.label)
+        colour_bar(ax, cells, self.label)
         return {}
 
 
@@ -258,7 +258,7 @@ class Cells:
         return {}
 
 
-def _colour_bar(ax: Axes, shaded: Any, label: str) -> Colorbar:
+def colour_bar(ax: Axes, shaded: Any, label: str) -> Colorbar:
     bar = ax.figure.colorbar(shaded, ax=ax)
     bar.set_label(style.shortened(label, 48), **as_text(label))
     return bar

@@ -118,23 +118,22 @@ class Script:
     def written_formula(self, *, expand_dot: bool) -> str:
         """The same, for a function of R that may not know the dot. Ask for it once."""
         written, design = parse_formula(self.source.call.formula), self.design
-        assert written.response is not None
-        assert design.outcome is not None
         has_dot = DOT in bare_names(written.right)
         self._bind_blocks(has_dot)
-        for variable in design.outcome, *design.variables.values():
+        for variable in filter(None, [design.outcome, *design.variables.values()]):
             self._set_levels(variable)
         for name, contrast in design.stored_contrasts.items():
             column = f"data[[{literal(name)}]]"
             arguments = [deparse(part, exact=True) for part in contrasts_in_r(contrast)]
             self.steps.append(f"{column} <- {r_call('C', f'as.factor({column})', *arguments)}")
-        response = self._variable(written.response, design.outcome)
+        left = [written.response] if written.response else []
+        left = [self._variable(node, design.outcome) if design.outcome else node for node in left]
         expand_dot = expand_dot or DOT in design.kinds
         right = self._terms(self._spelt_out() if has_dot and expand_dot else written.right)
-        called = {part.function: entry for part, entry in calls_in(response) + calls_in(right)}
+        called = {part.function: entry for n in (*left, right) for part, entry in calls_in(n)}
         self.packages += [entry.r_package for entry in called.values() if entry.r_package]
         self.steps += [f"{n} <- {e.r_definition}" for n, e in called.items() if e.r_definition]
-        return f"{deparse(response, exact=True)} ~ {deparse(right, exact=True)}"
+        return "~ " * (not left) + " ~ ".join(deparse(n, exact=True) for n in (*left, right))
 
     def rows(self) -> dict[str, str | None]:
         """The arguments of `model.frame` that follow the formula."""

@@ -69,7 +69,7 @@ class Moments:
         """The sets whose spreads keep their digits, and are neither too small nor too large."""
         usual = self.variance > np.maximum(_LEAST_LEFT * self.squares, LEAST_SD**2)
         usual |= self.squares == 0
-        sound: Bools = usual.all(axis=1) & (self.squares.max(axis=1) < GREATEST_SD**2 / 2)
+        sound: Bools = usual.all(axis=1) & (self.squares < GREATEST_SD**2 / 2).all(axis=1)
         return sound
 
     def underflows(self, columns: Floats) -> bool:

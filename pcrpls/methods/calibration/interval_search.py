@@ -144,7 +144,8 @@ class IntervalFolds:
         return (covariances.reshape(weighed.size // n, -1) @ x.T).reshape(weighed.shape)
 
     def _centred(self, values: Floats) -> Floats:
-        return values - np.vecdot(values, self._averaging)[..., None]
+        centred: Floats = values - np.vecdot(values, self._averaging)[..., None]
+        return centred
 
 
 def _inverse_variances(x: Floats, shares: Floats) -> Floats:

@@ -117,7 +117,7 @@ def plot_spectra(
 def _predictors(formula: str, data: Any, env: Any, labels: object) -> ModelFrame:
     """The rows of a formula without a response. The dot leaves out a column of `labels`."""
     reserved = [labels] if isinstance(labels, str) else []
-    frame = build_frame(formula, data, env=env, reserved=reserved, response="none")
+    frame = build_frame(formula, data, env=env, reserved=reserved, response="ignored")
     if not frame.design.columns:
         raise PcrplsError('the formula gives no column. Name the spectra, as in "~ snv(.)".')
     if not frame.kept.all():

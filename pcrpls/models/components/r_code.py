@@ -1,4 +1,4 @@
-"""The call of R's pls that makes the same fit."""
+"""The call of R's pls or prcomp that makes the same fit."""
 
 from __future__ import annotations
 
@@ -44,6 +44,26 @@ def mvr_code(state: ComponentState, script: Script) -> str:
     seed, validation = _validation(state, script)
     code = script.text([], r_call(function, formula, named=arguments | validation))
     return code if seed is None else code.replace("\nfit <- ", f"\nset.seed({seed})\nfit <- ", 1)
+
+
+def prcomp_code(state: ComponentState, script: Script) -> str:
+    formula, rows = script.formula, script.rows()
+    if "weights" in rows:
+        raise no_call("principal components with weights")
+    steps = [
+        f"columns <- delete.response(terms({formula}, data = data))",
+        f"frame <- {r_call('model.frame', 'columns', named=rows)}",
+        "x <- model.matrix(columns, frame)" + "[, -1, drop = FALSE]" * state.design.intercept,
+    ]
+    arguments = {
+        "center": None if state.scaling.center else "FALSE",
+        "scale.": r_scale(state),
+        "rank.": str(len(state.components)),
+    }
+    if state.scaling.scale and not state.scaling.center:
+        # Without centring, R would divide by the root mean square.
+        arguments["scale."] = numbers(state.x_scale)
+    return script.text(steps, r_call("prcomp", "x", named=arguments))
 
 
 def r_scale(state: ComponentState) -> str | None:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats, column_squares, divide_or_zero, row_blocks
+from pcrpls.data.table import is_partitioned
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.leverage import Leverage
 from pcrpls.linalg.path import CoefPath, Components
@@ -17,6 +18,7 @@ from pcrpls.methods.baseline import Baseline
 from pcrpls.methods.components.cppls import CanonicalPath
 from pcrpls.methods.components.nipals import deflated_scores
 from pcrpls.methods.components.pls_freedom import pls_freedom
+from pcrpls.partitioned.passes import lazily
 from pcrpls.resampling.rules import least
 from pcrpls.results.criteria import Freedom
 from pcrpls.results.linear_state import LinearState
@@ -120,6 +122,9 @@ class ComponentState(LinearState):
     def scores(self, newdata: Any) -> pd.DataFrame:
         if newdata is None:
             return self.by_component(*self.padded(self.training_scores))
+        if is_partitioned(newdata):
+            parts: pd.DataFrame = lazily(self.scores, newdata, list(self.component_names), True)
+            return parts
         x, _, index = self.rows_to_predict(newdata)
         return self.by_component(self.scores_of(x), index)
 

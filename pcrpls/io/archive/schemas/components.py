@@ -2,15 +2,32 @@
 
 from __future__ import annotations
 
-from pcrpls.io.archive.forms import NUMBER, Array, Each, Form, Record, Sizes, by_class, require
+from itertools import pairwise
+
+from pcrpls.io.archive.forms import (
+    COUNT,
+    NUMBER,
+    Array,
+    Each,
+    Form,
+    Record,
+    Sizes,
+    by_class,
+    positions,
+    require,
+)
 from pcrpls.io.archive.schemas.linear import END, PATH, components_form, linear
 from pcrpls.linalg.path import CoefPath, Components
+from pcrpls.methods.calibration.ipls import IntervalPath, IntervalSolver
 from pcrpls.methods.components.base import ForeignSolver
 from pcrpls.methods.components.cppls import CanonicalPath, CanonicalSolver
 from pcrpls.methods.components.nipals import MissingPath, MissingPCR, MissingPLS
 from pcrpls.methods.components.pcr import PCRSolver
 from pcrpls.methods.components.pls import PLSSolver
 from pcrpls.methods.components.simpls import SimplsSolver
+from pcrpls.models.calibration.ipls import IPLSResults
+from pcrpls.models.calibration.ipls_state import IPLSState
+from pcrpls.models.components.pca import PCAResults, PCAState
 from pcrpls.models.components.results import CPPLSResults, PCRResults, PLSResults
 from pcrpls.models.components.state import (
     CPPLSState,
@@ -44,11 +61,32 @@ _POWERED = by_class(
     plain=Record(CanonicalSolver, ncomp=END, ranges=Each(Each(NUMBER, "2"))),
     foreign=Record(ForeignSolver, ncomp=END),
 )
+_BOUNDED = Record(IntervalSolver, ncomp=END, bounds=Each(COUNT))
+_INTERVALS = _SCORES.extended(
+    IntervalPath,
+    alone=Array("intervals"),
+    columns=positions("modelled", within="columns"),
+    intervals=positions("steps", within="intervals"),
+    step_msep=Array("steps"),
+    step_ncomp=positions("steps", within="points"),
+)
+
+
+def _check_intervals(state: IPLSState, sizes: Sizes) -> None:
+    bounds = state.solver.bounds
+    rises = all(a < b for a, b in pairwise([*bounds, sizes["columns"] + 1]))
+    require(rises and len(bounds) == sizes["intervals"] + 1 > 1, "do not fit", "solver/bounds")
+    require(sizes["steps"] and sizes["responses"] == 1, "has no search of one response", "path")
+    require(state.source.frame is None or state.extra is not None, "is missing", "extra")
+
+
 SCHEMAS = {
     "pcr": linear(PCRResults, PCRState, _to_ncomp(plain=PCRSolver), _SCORES),
     "pcr-nipals": linear(
         PCRResults, NipalsPCRState, _to_ncomp(plain=PCRSolver, missing=MissingPCR), _NIPALS
     ),
+    "pca": linear(PCAResults, PCAState, _to_ncomp(plain=PCRSolver), _SCORES),
+    "ipls": linear(IPLSResults, IPLSState, _BOUNDED, _INTERVALS, _check_intervals),
     "pls": linear(PLSResults, PLSState, _to_ncomp(plain=PLSSolver), _SCORES),
     "pls-nipals": linear(
         PLSResults, NipalsPLSState, _to_ncomp(plain=PLSSolver, missing=MissingPLS), _NIPALS
