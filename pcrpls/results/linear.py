@@ -21,6 +21,7 @@ from pcrpls.results.stats.intervals import interval_cache, prediction
 from pcrpls.results.stats.jackknife import Jackknife, jackknife_of
 from pcrpls.results.stats.nested import NestedValidation, nested_validation
 from pcrpls.results.stats.prediction import Prediction
+from pcrpls.results.stats.standards import transferred
 from pcrpls.results.views.kinds import View
 
 L = TypeVar("L", bound=LinearState, covariant=True)
@@ -236,6 +237,52 @@ class LinearResults(PathResults[L]):
         (10, 1)
         """
         return nested_validation(self._state, rule, segments)
+
+    def transfer(
+        self,
+        standards: Any,
+        *,
+        method: str = "bias",
+        original: Any = None,
+        ncomp: int | None = None,
+    ) -> Self:
+        """The fit for another instrument, from a few samples that were measured on it.
+
+        New rows are then taken to come from that instrument. The summary gives the standards'
+        error before the transfer, and their leave-one-out error after it. Intervals and the
+        limits of `diagnostics` widen as far as the standards show that they must.
+
+        Parameters
+        ----------
+        standards : DataFrame or dict
+            The samples, as the new instrument measured them.
+        method : {"bias", "slope", "direct"}
+            Add the standards' mean error; or regress their measured values on the predicted
+            ones; or map the new instrument's raw spectra to the original's by PLS. The first two
+            need the response in `standards`.
+        original : DataFrame or dict, optional
+            For "direct": the same samples from the original instrument, under the same labels.
+        ncomp : int, optional
+            For "direct": the map's number of components. By default, the fit's own.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, plsr
+        >>> gasoline = datasets.load("gasoline")
+        >>> fit = plsr("octane ~ NIR", gasoline[:50], ncomp=3)
+        >>> moved = fit.transfer(gasoline[50:55])
+        >>> bool(abs(moved.performance(gasoline[50:55]).loc["test", "bias"]) < 1e-12)
+        True
+        """
+        return type(self)(transferred(self._state, standards, method, original, ncomp))
+
+    @property
+    def transfer_rmsep(self) -> ByResponse:
+        """The standards' RMSEP `before` the transfer, and by leave-one-out `after` it."""
+        if not self._state.transfers:
+            raise PcrplsError("this fit has not been transferred. See transfer().")
+        errors = np.sqrt(np.mean(np.square(self._state.transfer_errors()), axis=1))
+        return self._state.by_response(errors, ["before", "after"])
 
     def _msep(self, testdata: Any) -> Floats:
         if testdata is None:

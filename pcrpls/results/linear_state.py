@@ -11,7 +11,9 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats, column_squares, divide_or_zero
+from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError, one_of, quoted, significance_level, warn, whole_number
+from pcrpls.formula.design import NewRows
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.formula.source import Source
@@ -32,6 +34,7 @@ from pcrpls.results.collinearity import Collinearity
 from pcrpls.results.criteria import CRITERION_RULES, Criteria, Freedom
 from pcrpls.results.merit import ErrorMoments, Figures
 from pcrpls.results.state import ByResponse, Point, Rule, State
+from pcrpls.results.transfer import Transfer, correction_of, mapped_rows
 
 NOT_KEPT = (
     "intervals at this point need the training rows, and the fit does not hold them. Save it "
@@ -77,7 +80,8 @@ class LinearState(State):
     `rss` (points, responses) uses weights of mean 1, and `x_ss` is the total sum of squares of the
     centred and scaled X. `problem` and `extra` (see `Sample`) grow with the rows, and prediction
     needs neither. A fit that had no use for a `problem` holds none, and `known_problem` makes it
-    from the rows when a question needs it.
+    from the rows when a question needs it. `transfers` act on new rows, which come from another
+    instrument than the training rows.
     """
 
     # Whether rows with missing cells are fitted and predicted, with those cells at their means.
@@ -96,6 +100,7 @@ class LinearState(State):
     problem: Problem | None = None
     extra: Floats | None = None
     retained: IntervalCache | None = None
+    transfers: tuple[Transfer, ...] = ()
 
     @classmethod
     def of(cls, source: Source, solver: Solver, problem: Problem, **parts: Any) -> Self:
@@ -160,7 +165,7 @@ class LinearState(State):
 
     @property
     def has_intercept(self) -> bool:
-        return self.design.intercept or self.scaling.center
+        return self.design.intercept or self.scaling.center or bool(self.transfers)
 
     @property
     def param_names(self) -> list[str]:
@@ -173,7 +178,11 @@ class LinearState(State):
     def with_intercept(self, path: CoefPath) -> Floats:
         if not self.has_intercept:
             return path.coef
-        return np.concatenate([path.intercept[:, None], path.coef], axis=1)
+        intercept, coef = path.intercept, path.coef
+        if self.transfers:
+            correction = correction_of(self.transfers, path)
+            intercept, coef = correction(intercept), correction.slope[:, None] * coef
+        return np.concatenate([intercept[:, None], coef], axis=1)
 
     def unit_lengths(self, units: str) -> Floats:
         scaled = one_of("units", units, ["data", "scaled"]) == "scaled"
@@ -256,9 +265,32 @@ class LinearState(State):
         missing = np.isnan(x)
         return np.where(missing & ~(new & missing.all(axis=1, keepdims=True)), self.here.x_mean, x)
 
-    # The rows are `usable`, so no subclass of the path may fill a cell that is still missing.
+    def rows(self, newdata: Any) -> NewRows:
+        if newdata is None or not self.transfers:
+            return super().rows(newdata)
+        return mapped_rows(self.design, self.transfers, as_table(newdata))
+
     def predict_rows(self, x: Floats, offset: Floats | None) -> Floats:
-        return CoefPath.predict(self.here, self.usable(x, new=True), offset)[:, 0]
+        return self._predict_new(self.here, self.usable(x, new=True), offset)[:, 0]
+
+    # The rows are `usable`, so no subclass of the path may fill a cell that is still missing.
+    def _predict_new(self, path: CoefPath, x: Floats, offset: Floats | None) -> Floats:
+        if not self.transfers:
+            return CoefPath.predict(path, x, offset)
+        corrected = correction_of(self.transfers, path)(CoefPath.predict(path, x))
+        return corrected if offset is None else corrected + offset[:, None, None]
+
+    def transfer_errors(self) -> tuple[Floats, Floats]:
+        """The errors of the last transfer's standards: before it, and left out of it."""
+        *earlier, last = self.transfers
+        return last.errors(self.here, correction_of(earlier, self.here))
+
+    def check_as_fitted(self, wanted_by: str) -> None:
+        if self.transfers:
+            raise PcrplsError(
+                f"{wanted_by} would lose this fit's transfer to another instrument. Use it on "
+                "the fit from before the transfer. save() keeps the transfer."
+            )
 
     @property
     def fitted(self) -> Floats:
@@ -268,14 +300,14 @@ class LinearState(State):
         if newdata is None:
             x, index = self.padded(self.usable(self.frame.x))
             return x, self.padded(self.fitted)[0], index
-        rows = self.design.rows(newdata)
+        rows = self.rows(newdata)
         x = self.usable(rows.x, new=True)
-        return x, CoefPath.predict(self.here, x, rows.offset)[:, 0], rows.index
+        return x, self._predict_new(self.here, x, rows.offset)[:, 0], rows.index
 
     def tested(self, testdata: Any) -> tuple[Floats, Floats]:
         """The errors (rows, points, responses) and the responses, on the complete rows."""
-        rows, y = self.design.rows(testdata), self.design.response(testdata)
-        errors = y[:, None] - CoefPath.predict(
+        rows, y = self.rows(testdata), self.design.response(testdata)
+        errors = y[:, None] - self._predict_new(
             self.path, self.usable(rows.x, new=True), rows.offset
         )
         complete = ~np.isnan(errors).any(axis=(1, 2))

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
+import pandas as pd
 
 from pcrpls.arrays import Floats
 from pcrpls.formula.functions.contrasts import described
@@ -18,7 +19,8 @@ from pcrpls.resampling import rules
 from pcrpls.resampling.validation import Loss
 from pcrpls.results.linear_state import LinearState
 from pcrpls.results.state import State
-from pcrpls.tables.summary import Summary
+from pcrpls.results.transfer import correction_of
+from pcrpls.tables.summary import Summary, table_of
 from pcrpls.tables.table import Cell, Facts, Table
 
 # Past these numbers the page shows a selection, unless the full one is asked for.
@@ -48,7 +50,7 @@ class Page(Generic[PageState]):
         self.state, self.full, self.design = state, full, state.design
 
     def summary(self) -> Summary:
-        tables = [*self.path_tables(), *self.coefficient_tables()]
+        tables = [*self.transfer_tables(), *self.path_tables(), *self.coefficient_tables()]
         return Summary(
             self.state.title,
             [Facts("", self.facts()), *tables],
@@ -61,11 +63,33 @@ class Page(Generic[PageState]):
     def path_tables(self) -> list[Table]:
         return []
 
+    def transfer_tables(self) -> list[Table]:
+        return []
+
     def coefficient_tables(self) -> list[Table]:
         return []
 
     def notes(self) -> list[str]:
         return list(self.state.notes)
+
+    def method_in_words(self) -> list[str]:
+        """For a report: the steps from a row of the table to its prediction."""
+        state, raw = self.state, self.design.raw_axis
+        steps = [f"Pretreatment: {step}." for step in self.design.pretreatment]
+        if steps and raw is not None:
+            ends = f"{raw.values[0]:g} to {raw.values[-1]:g} {raw.unit}".strip()
+            steps.insert(0, f"The spectra have {len(raw.values)} points, from {ends}.")
+        steps += [*self.scaling_in_words(), f"{state.title}: {state.source.call.formula}"]
+        if state.validation is not None:
+            steps.append(f"Cross-validation: {state.scheme}.")
+        return steps + [f"The model uses {state.where} ({state.point.reason})."] * state.has_path
+
+    def scaling_in_words(self) -> list[str]:
+        return []
+
+    def outliers(self, test: Any) -> Summary | None:
+        """For a report: the rows that the model does not describe, if it can tell."""
+        return None
 
     def data_notes(self) -> list[str]:
         call, notes = self.state.source.call, []
@@ -227,6 +251,37 @@ class LinearPage(PathPage[Linear]):
         tables = [self.path_table("Validation (RMSEP)", errors)] if errors else []
         return [*tables, self.path_table(self.training_title.capitalize(), [*shared, *fits])]
 
+    def transfer_tables(self) -> list[Table]:
+        if not (transfers := self.state.transfers):
+            return []
+        errors = np.sqrt(np.mean(np.square(self.state.transfer_errors()), axis=1))
+        level, slope = correction_of(transfers, self.state.here)
+        columns = {"RMSEP before": errors[0], "after (left out)": errors[1]}
+        if not all(transfer.direct for transfer in transfers):
+            columns |= {"Added": level[0], "Slope": slope[0]}
+        title = f"Transfer: {'; then '.join(map(str, transfers))}"
+        return [table_of(pd.DataFrame(columns, self.design.responses), title)]
+
+    def method_in_words(self) -> list[str]:
+        moves = [f"Transfer to another instrument: {each}." for each in self.state.transfers]
+        return [*super().method_in_words(), *moves]
+
+    def scaling_in_words(self) -> list[str]:
+        scaling = self.state.scaling
+        divided = f"divided by {'the root of ' * scaling.pareto}its standard deviation"
+        steps = ["centred on its mean"] * scaling.center + [divided] * scaling.scale
+        return [f"Each column is {' and '.join(steps)}."] if steps else []
+
+    def transfer_notes(self) -> list[str]:
+        if not (transfers := self.state.transfers):
+            return []
+        note = (
+            "New rows are taken to come from the instrument of the standards. The training fit "
+            "and the validation are those of the original instrument."
+        )
+        against = " The standards' errors are against that instrument's predictions for them."
+        return [note + against * (transfers[-1].y is None)]
+
     def path_title(self) -> str:
         if self.state.validation is None:
             return self.training_title.capitalize()
@@ -279,7 +334,13 @@ class LinearPage(PathPage[Linear]):
         return [*range(first), *(largest + first).tolist()]
 
     def notes(self) -> list[str]:
-        return [*self.state.notes, *self.null_notes(), *self.spread_notes(), *self.omission_notes()]
+        return [
+            *self.state.notes,
+            *self.transfer_notes(),
+            *self.null_notes(),
+            *self.spread_notes(),
+            *self.omission_notes(),
+        ]
 
     def null_notes(self) -> list[str]:
         """Say when R's error for no component would have led to another choice."""

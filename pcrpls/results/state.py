@@ -145,6 +145,9 @@ class State:
             return {".fitted": fitted}
         return {".fitted": fitted, ".resid": self.observed(self.design.response(newdata)) - fitted}
 
+    def check_as_fitted(self, wanted_by: str) -> None:
+        """Refuse if the fit's call alone would not give these predictions."""
+
     def without_rows(self) -> Self:
         """The same fit, with nothing that grows with its rows."""
         return replace(
@@ -199,7 +202,7 @@ class State:
     def predictions(self, newdata: Any) -> tuple[Floats, pd.Index]:
         if newdata is None:
             return self.padded(self.fitted)
-        rows = self.design.rows(newdata)
+        rows = self.rows(newdata)
         return self.predict_rows(rows.x, rows.offset), rows.index
 
     @property

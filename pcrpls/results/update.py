@@ -41,6 +41,7 @@ class Rerun(NamedTuple):
 
 def rerun(state: State, formula: str | None, data: Any, changes: Mapping[str, Any]) -> Rerun:
     """The fit's own call, with these changes. A keyword that is None goes back to its default."""
+    state.check_as_fitted("fitting again")
     source, call, frame = state.source, state.source.call, state.source.frame
     if data is None and frame is None:
         raise PcrplsError(

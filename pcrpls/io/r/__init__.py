@@ -119,6 +119,9 @@ def write_r(fit_or_table: Any, path: str | os.PathLike[str], *, data: bool = Tru
 
 def _to_r(given: Any, with_rows: bool) -> RValue:
     if isinstance(given, Results):
+        state_of(given).check_as_fitted("write_r()")
+        if not state_of(given).responses:
+            raise PcrplsError("write_r takes a fit with a response. Write its scores or loadings.")
         return model_to_r(state_of(given), with_rows, given)
     if isinstance(given, pd.DataFrame | pd.Series):
         return frame_to_r(given.to_frame() if isinstance(given, pd.Series) else given)

@@ -19,6 +19,7 @@ from pcrpls.models.components.state import ComponentState
 from pcrpls.resampling.refits import refits
 from pcrpls.results.stats.inference import critical_value
 from pcrpls.results.stats.intervals import MOST_FOLDS, PLENTY, has_plenty_of_rows, noise
+from pcrpls.results.transfer import raw_spectra
 
 _KINDS = ["training", "cv"]
 # A residual this small a share of what it came from, both squared, is rounding.
@@ -46,6 +47,9 @@ def diagnose(
         "t2": _Check(t2[:, None], partial(_t2_limit, state, training)),
         "q": _Check(q[:, None], partial(_box_limit, _moments(state, kind))),
     }
+    if state.transfers and not training:
+        checks = _after_transfer(state, checks, _moments(state, kind)[1], newdata)
+        measures |= {"map_q": checks["map"].values[:, 0]} if "map" in checks else {}
     if names := state.responses:
         student, df = (
             _studentised(state, predicted, leverage)
@@ -58,7 +62,7 @@ def diagnose(
 
     limits = {f"{name}_limit": check.limit(alpha) for name, check in checks.items()}
     flags = {f"{name}_flag": check.beyond(alpha) for name, check in checks.items()}
-    corrected = alpha / max(np.count_nonzero(~unknown), 1)
+    corrected = alpha / max(int((~unknown).sum()), 1)
     verdicts = {
         # A row that cannot be judged has not passed.
         "flag": np.any([unknown, *flags.values()], axis=0),
@@ -75,6 +79,32 @@ class _Check(NamedTuple):
 
     def beyond(self, alpha: float) -> Bools:
         return np.asarray((self.values > self.limit(alpha)).any(axis=1))
+
+
+def _after_transfer(
+    state: ComponentState, checks: dict[str, _Check], q_variance: float, newdata: Any
+) -> dict[str, _Check]:
+    """The standards show how far out the new instrument's ordinary spectra lie."""
+    last = state.transfers[-1]
+    t2 = (state.leverage(last.x) - state.leverage.at_mean) * (state.nobs - state.scaling.center)
+    q = distances(last.x, state.here, state.x_scale, state.ncomp)[:, -1]
+
+    def limit_of(values: Floats, least_variance: float = 0) -> Callable[[float], float]:
+        variance = max(values.var(ddof=int(len(values) > 1)), least_variance)
+        return partial(_box_limit, np.array([values.mean(), variance]))
+
+    def widened(check: _Check, shown: Callable[[float], float]) -> _Check:
+        return check._replace(limit=lambda alpha: max(check.limit(alpha), shown(alpha)))
+
+    checks = {
+        "t2": widened(checks["t2"], limit_of(t2, 2 * state.ncomp)),
+        "q": widened(checks["q"], limit_of(q, q_variance)),
+    }
+    if last.direct is not None:
+        # The map makes any spectrum look like the standards, so what it drops is checked too.
+        dropped = last.direct.map.distances(raw_spectra(state.design, newdata))
+        checks["map"] = _Check(dropped[:, None], limit_of(last.direct.distances))
+    return checks
 
 
 def distances(x: Floats, path: CoefPath, scale: Floats, most: int) -> Floats:

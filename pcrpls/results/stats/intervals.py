@@ -41,6 +41,21 @@ def prediction(state: LinearState, newdata: Any) -> Prediction:
 
 
 def noise(state: LinearState) -> Noise:
+    """After a transfer, the noise is at least what its standards show when they are left out."""
+    own = _own_noise(state)
+    if not state.transfers:
+        return own
+    last, variance = state.transfers[-1], own.variance
+    spread = state.source.mean_weight + state.leverage(last.x)[:, None]
+    shown = (state.transfer_errors()[1] ** 2 / spread).mean(axis=0)
+    # Errors against the original instrument's predictions lack that instrument's own.
+    shown += variance * (last.y is None)
+    if not (shown > variance).any():
+        return own
+    return Noise(np.fmax(shown, variance), min(own.df, len(np.unique(last.folds)) - 1))
+
+
+def _own_noise(state: LinearState) -> Noise:
     if (retained := state.retained) and (k := retained.find(state.values)) is not None:
         return Noise(retained.noise[k], float(retained.noise_df[k]))
     if (key := ("noise", *state.values.values())) not in state.cache:

@@ -164,7 +164,7 @@ def held_out_loss(
 
 
 def _test_loss(state: State, loss: Loss, newdata: Any) -> ErrorCurve:
-    rows, y = state.design.rows(newdata), state.design.response(newdata)
+    rows, y = state.rows(newdata), state.design.response(newdata)
     found = state.fitted_path.predict(rows.x, rows.offset)
     sample = Sample(rows.x, y, np.ones(len(y)), offset=rows.offset)
     known = np.isfinite(found).all(axis=(1, 2)) & np.isfinite(y).all(axis=1)

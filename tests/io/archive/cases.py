@@ -69,6 +69,16 @@ CASES = {
     "pls-nipals": lambda: plsr(ALL, cement(), ncomp=2, method="nipals"),
     "pls-missing": lambda: plsr(ALL, gapped(), ncomp=2, method="nipals", validation="LOO"),
     "pls-msc": lambda: plsr("y ~ msc(cbind(x1, x2, x3, x4))", cement(), ncomp=2, validation="LOO"),
+    "pls-pareto": lambda: plsr(ALL, cement(), ncomp=2, scale="pareto"),
+    "pls-transferred": lambda: (
+        plsr(ALL, cement(), ncomp=2)
+        .transfer(
+            cement()[:6].assign(x1=lambda t: t.x1 + 1), method="direct", original=cement()[:6]
+        )
+        .transfer(cement()[6:], method="slope")
+    ),
+    "pca": lambda: pcrpls.pca(ALL, cement(), ncomp=2, scale=True),
+    "ipls": lambda: pcrpls.ipls(ALL, cement(), intervals=2, max_ncomp=2, segments=3),
     "simpls": lambda: plsr(BOTH, cement(), ncomp=2, method="simpls"),
     "cppls": lambda: cppls(BOTH, cement(), ncomp=2, y_add="w", validation="LOO"),
     "continuum": lambda: continuum(ALL, cement(), gamma=[0.5, 1, np.inf], ncomp=2).at(gamma=1),

@@ -114,11 +114,15 @@ def test_a_fit_to_dask_data(method, data, again):
     assert sayings(again(fit, data), table[:5]) == sayings(fit, table[:5])
 
 
+def of_its_rows(fit):
+    return pd.DataFrame(fit.resid if fit._state.responses else fit.scores)
+
+
 @each_case
 def test_what_needs_the_rows_still_works(name, again):
     fit = fitted(name)
     loaded = again(fit)
-    pd.testing.assert_frame_equal(pd.DataFrame(loaded.resid), pd.DataFrame(fit.resid))
+    pd.testing.assert_frame_equal(of_its_rows(loaded), of_its_rows(fit))
     if getattr(fit._state, "validation", None):
         assert loaded.cv.segments == fit.cv.segments
         pd.testing.assert_frame_equal(loaded.cv.predictions, fit.cv.predictions)
@@ -153,7 +157,7 @@ def test_saving_again_gives_the_same_bytes(name, tmp_path):
 @each_case
 def test_without_rows_what_needs_them_says_so(name, again):
     with pytest.raises(PcrplsError, match="training rows"):
-        _ = again(fitted(name), data=False).resid
+        of_its_rows(again(fitted(name), data=False))
 
 
 @pytest.mark.parametrize("method", [*LINEAR, pcrpls.cppls, pcrpls.glm, pcrpls.smooth_spline])

@@ -8,6 +8,7 @@ from types import NoneType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from pcrpls.arrays import Bools, Floats, Ints
+from pcrpls.formula.design import Design
 from pcrpls.io.archive.forms import (
     COUNT,
     FLAG,
@@ -22,6 +23,7 @@ from pcrpls.io.archive.forms import (
     Record,
     Sizes,
     by_class,
+    choice,
     mask,
     positions,
     require,
@@ -31,12 +33,14 @@ from pcrpls.linalg.leverage import Leverage
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
 from pcrpls.methods.baseline import Baseline
+from pcrpls.methods.calibration.transfer import SpectralMap
 from pcrpls.methods.components.cppls import CanonicalProblem
 from pcrpls.methods.components.nipals import MissingProblem
 from pcrpls.resampling.validation import PooledValidation, Validation
 from pcrpls.results.base import Results
 from pcrpls.results.criteria import Freedom
 from pcrpls.results.linear_state import IntervalCache, LinearState
+from pcrpls.results.transfer import METHODS, DirectTransfer, Transfer, raw_width
 
 BASELINE = Record(Baseline, null_rss=Array("responses"), full_rss=Array("responses"), rank=COUNT)
 
@@ -106,6 +110,43 @@ _RETAINED = Record(
     freedom=Maybe(Record(Freedom, df=Array("points"), baseline=BASELINE)),
 )
 
+_TRANSFER = Record(
+    Transfer,
+    method=choice(METHODS),
+    x=Array("any columns", finite=True),
+    y=Maybe(Array("any responses", finite=True)),
+    folds=positions("any"),
+    direct=Maybe(
+        Record(
+            DirectTransfer,
+            map=Record(
+                SpectralMap,
+                new_mean=Array("raw", finite=True),
+                original_mean=Array("raw", finite=True),
+                projection=Array("raw any", finite=True),
+                new_loadings=Array("raw any", finite=True),
+                original_loadings=Array("raw any", finite=True),
+            ),
+            distances=Array("any"),
+            unmapped=Array("any columns"),
+            original=Array("any columns"),
+        )
+    ),
+)
+
+
+def _check_transfer(transfer: Transfer, design: Design) -> None:
+    """Each transfer has its own number of standards and of components."""
+    direct, rows = transfer.direct, [transfer.x, transfer.folds]
+    rows += [] if transfer.y is None else [transfer.y]
+    is_whole = direct is None and transfer.y is not None
+    if direct is not None:
+        rows += [direct.distances, direct.unmapped, direct.original]
+        parts = direct.map.projection, direct.map.new_loadings, direct.map.original_loadings
+        is_whole = {part.shape for part in parts} == {(raw_width(design), parts[0].shape[1])}
+    is_whole &= len(set(map(len, rows))) == 1 and len(transfer.x) > 0
+    require(is_whole and bool(direct) == (transfer.method == "direct"), "is uneven", "transfers")
+
 
 def components_form(kind: type, leading: str = "") -> Record:
     return Record(
@@ -139,6 +180,8 @@ def linear(
         )
         if state.problem is not None:
             require(state.problem.scaling == state.scaling, "is scaled in another way", "problem")
+        for transfer in state.transfers:
+            _check_transfer(transfer, state.design)
         if check:
             check(state, sizes)
 
@@ -158,6 +201,7 @@ def linear(
         problem=Maybe(_ANY_PROBLEM),
         extra=Maybe(Array("rows any")),
         retained=Maybe(_RETAINED),
+        transfers=Added(Each(_TRANSFER), ()),
         **more,
     )
     return Schema(results, state, form, checked)
