@@ -1,6 +1,6 @@
 """Measures the coverage of prediction intervals, and the false alarms of `diagnostics`.
 
-``python -m validation.simulations`` prints the tables of docs/calibration.md.
+``python -m validation.simulations`` prints the tables of docs/components.md.
 """
 
 from collections.abc import Callable, Iterator

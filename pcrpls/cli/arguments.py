@@ -102,12 +102,18 @@ def _fitting(command: argparse.ArgumentParser, model: Callable[..., Any]) -> Non
         fitting.add_argument(PARETO, dest="scale", help="divide by the root of the sd", **settings)
     if "scale" in keywords or hasattr(get_type_hints(model)["return"], "select"):
         fitting.add_argument("--select", metavar="RULE", help="min, onesigma, one-se, bic, ...")
+    fitting.add_argument(
+        "--exclude", action="extend", nargs="+", metavar="LABEL", help="the rows to leave out"
+    )
     output = command.add_argument_group("output")
+    output.add_argument("--test", metavar="FILE", help="more rows, read like DATA, to judge by")
     _format(output)
     output.add_argument(
         "--save", metavar="FILE", help="keep the fit; as an R object if FILE is .rds"
     )
     output.add_argument("--report", metavar="FILE", help="write an HTML page with plots")
+    output.add_argument("--title", metavar="TEXT", help="the report's heading")
+    output.add_argument("--notes", action="append", metavar="TEXT", help="a paragraph under it")
     _reading(command)
 
 
@@ -121,6 +127,11 @@ def _predicting(command: argparse.ArgumentParser) -> None:
     command.add_argument("data", metavar="DATA", help=_DATA)
     command.add_argument("--alpha", default=0.05, help="0.05 gives 95%% intervals", **_NUMBER)
     command.add_argument("--out", metavar="FILE", help="write here, and not to the screen")
+    command.add_argument(
+        "--diagnostics",
+        action="store_true",
+        help="add T^2, Q and a flag; a bad spectrum then costs only its own row",
+    )
     _reading(command)
 
 

@@ -6,6 +6,7 @@ import importlib.util
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +14,21 @@ import pandas as pd
 
 import pcrpls
 from pcrpls import datasets
+from pcrpls.cli.predictions import check_diagnostics, diagnosed, predictions
 from pcrpls.data.files import arranged
 from pcrpls.data.options import ReadOptions
 from pcrpls.data.paths import written_whole
 from pcrpls.data.r import objects as r_objects
-from pcrpls.data.table import is_partitioned
-from pcrpls.errors import PcrplsError, did_you_mean, warn
+from pcrpls.data.table import as_table, is_partitioned
+from pcrpls.errors import PcrplsError, did_you_mean
 from pcrpls.formula.known_columns import expecting
 from pcrpls.io.tables import design_of
 from pcrpls.partitioned.files import is_among, names_several, read_partitioned
-from pcrpls.results.base import Results
+from pcrpls.results.base import Results, recording
+from pcrpls.results.report_text import merit_as_table
+from pcrpls.results.update import Rerun, fit_without
 from pcrpls.tables.frames import csv_text
+from pcrpls.tables.summary import Summary
 
 _READING = "sep", "decimal", "encoding", "sheet", "index", "skip", "header", "transpose"
 
@@ -35,54 +40,64 @@ def fit(
     form: str,
     save: str | None,
     report: str | None,
+    test: str | None,
+    exclude: list[str] | None,
     select: str | None = None,
     **keywords: Any,
 ) -> None:
     for target in filter(None, [save, report]):
-        _check_target(target, data)
+        _check_target(target, data, *filter(None, [test]))
     if save and report and Path(save).resolve() == Path(report).resolve():
         raise PcrplsError("--save and --report name one file. Give each its own.")
+    wording = {name: keywords.pop(name) for name in ("title", "notes")}
+    if any(wording.values()) and not report:
+        raise PcrplsError("--title and --notes go into the report. Add --report FILE.")
     reading = {name: keywords.pop(name) for name in _READING}
     with _opened(data, keywords.pop("scheduler"), **reading) as table:
-        result = model(formula, table, **{key: _flat(value) for key, value in keywords.items()})
+        call = Rerun(model, formula, table, {key: _flat(value) for key, value in keywords.items()})
+        result = recording(*fit_without(call, _labels(exclude or [], table)))
     result = result.select(select) if select else result
+    summary, tested = result.summary(), None
+    if test:
+        with _opened(test, None, result, **reading) as table:
+            tested = table.compute() if is_partitioned(table) else table
+        figures = merit_as_table(result.performance(tested), "Figures of merit")
+        tables = [summary.tables[0], figures, *summary.tables[1:]]
+        summary = Summary(summary.title, tables, summary.notes)
     if save:
         (pcrpls.write_r if _is_r(save) else pcrpls.save)(result, save)
     if report:
-        result.report(report)
-    print(getattr(result.summary(), f"as_{form}")().rstrip("\n"))
+        result.report(report, test=tested, **wording)
+    print(getattr(summary, f"as_{form}")().rstrip("\n"))
 
 
-def predict(model: str, data: str, alpha: float, out: str | None, **reading: Any) -> None:
+def _labels(words: list[str], table: Any) -> list[str]:
+    """`--exclude a b` and `--exclude a,b` are alike, unless a row is labelled "a,b"."""
+    known = set(as_table(table).index.map(str)) if words else set()
+    return [label for word in words for label in ([word] if word in known else word.split(","))]
+
+
+def predict(
+    model: str, data: str, alpha: float, out: str | None, diagnostics: bool, **reading: Any
+) -> None:
     """Predict from a saved model, as CSV with intervals."""
     if out:
         _check_target(out, data, model)
     result = pcrpls.read_r(model) if _is_r(model) else pcrpls.load(model)
     if not isinstance(result, Results):
         raise PcrplsError(f"{model} holds a table, not a model. The model comes first.")
+    if diagnostics:
+        check_diagnostics(result)
+    answer: Callable[..., pd.DataFrame]
+    answer = partial(diagnosed, decimal=reading["decimal"]) if diagnostics else predictions
     with (
         _opened(data, like=result, **reading) as table,
         written_whole(out) if out else nullcontext() as file,
     ):
         parts = (part.compute() for part in table.partitions) if is_partitioned(table) else [table]
         for number, part in enumerate(parts):
-            text = csv_text(_with_intervals(result, part, alpha), header=number == 0)
+            text = csv_text(answer(result, part, alpha), header=number == 0)
             file.write(text.encode()) if file else sys.stdout.write(text)
-
-
-def _with_intervals(result: Any, table: pd.DataFrame, alpha: float) -> pd.DataFrame:
-    means = result.predict(table)
-    try:
-        prediction = result.get_prediction(table)
-    except PcrplsError as reason:
-        warn(f"there are no intervals: {reason}")
-        if isinstance(means, pd.DataFrame):
-            return means.add_suffix(" mean")
-        return pd.DataFrame({"mean": means})
-    frame: pd.DataFrame = prediction.summary_frame(alpha)
-    if frame.columns.nlevels > 1:
-        frame.columns = pd.Index([" ".join(key) for key in frame.columns])
-    return frame
 
 
 def textbook(name: str | None, everything: bool, out: str | None) -> None:

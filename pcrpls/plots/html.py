@@ -22,6 +22,8 @@ h2 { font-size: 1.25em; border-bottom: 1px solid #bbb; margin-top: 1.8em }
 pre { font-size: 13px; background: #f4f4f4; padding: .8em; white-space: pre-wrap;
   overflow-wrap: anywhere }
 a { color: #0072b2 }
+details { margin: .4em 0 }
+summary { cursor: pointer; color: #0072b2 }
 img { max-width: 100% }
 .plots img { width: 31em; margin: .4em; vertical-align: top }
 .pcrpls-summary { overflow-x: auto }
@@ -42,6 +44,13 @@ img { max-width: 100% }
 def text(words: object) -> str:
     """Anyone's text, safe in an element or an attribute."""
     return escape(one_line(str(words)))
+
+
+def paragraphs(notes: object) -> list[str]:
+    """A paragraph for each line of a text, or of each text in a list."""
+    texts = [] if notes is None else notes if isinstance(notes, list | tuple) else [notes]
+    lines = (line for words in texts for line in str(words).splitlines())
+    return [f"<p>{text(line)}</p>" for line in lines if line.strip()]
 
 
 def image(figure: Figure, description: str) -> str:

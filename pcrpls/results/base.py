@@ -260,6 +260,7 @@ class Results(Generic[S]):
         >>> "lm(" in ols("y ~ x1 + x2", datasets.load("cement")).r_code()
         True
         """
+        self._state.check_as_fitted("r_code()")
         source, write = self._state.source, type(self)._r_writer
         if FROM_R in source.call.options:
             raise PcrplsError(
@@ -298,13 +299,29 @@ class Results(Generic[S]):
         """
         return chart_of(self._state, self._views(), kind, options).draw(ax)
 
-    def report(self, path: str | os.PathLike[str]) -> None:
-        """Write one self-contained HTML page: the call, summary, plots, seed and versions.
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        notes: str | Sequence[str] | None = None,
+        test: Any = None,
+    ) -> None:
+        """Write one self-contained HTML page for a reader who did not make the fit.
+
+        It has the samples used and left out, the method in words, the figures of merit, a
+        calibration's outliers by name, and the plots. The summary, call, seed and versions follow.
 
         Parameters
         ----------
         path : str or path
             The file to write. One that exists is replaced.
+        title : str, optional
+            The page's heading. By default, the method's name.
+        notes : str or list of str, optional
+            Plain text to go under the heading, with a paragraph for each line.
+        test : DataFrame or dict, optional
+            Rows with the response and the predictors, which get figures and plots of their own.
 
         Examples
         --------
@@ -318,7 +335,7 @@ class Results(Generic[S]):
         """
         from pcrpls.results.report import write_report
 
-        write_report(self._state, self.summary(), self._views(), path)
+        write_report(self._page(self._state, False), self._views(), path, title, notes, test)
 
     @property
     def nobs(self) -> int:

@@ -14,10 +14,10 @@ from tests.plots.reading import load
 
 
 class Report(HTMLParser):
-    def __init__(self, fit, folder):
+    def __init__(self, fit, folder, **options):
         super().__init__()
         self.tags, self.text, self.images = set(), "", {}
-        fit.report(folder / "fit.html")
+        fit.report(folder / "fit.html", **options)
         self.source = (folder / "fit.html").read_text("utf-8")
         self.feed(self.source)
 
@@ -77,3 +77,23 @@ def test_users_text_stays_text(tmp_path):
 def test_a_file_that_cannot_be_written(tmp_path):
     with pytest.raises(PcrplsError, match=r"cannot write .*fit\.html"):
         pcrpls.ols("y ~ 1", load("cement"))._without_rows().report(tmp_path / "no" / "fit.html")
+
+
+def test_a_calibration_is_told_to_its_customer(tmp_path):
+    data = load("gasoline").iloc[:, ::8].assign(octane=load("gasoline")["octane"])
+    data = data.set_axis([f"G{k}" for k in range(60)])
+    data.loc["G7", "octane"] += 5
+    data.loc["G9", "octane"] = np.nan
+    fit = pcrpls.plsr("octane ~ snv(NIR)", data[:50], ncomp=3, segments=5).update(exclude=["G2"])
+    report = Report(fit, tmp_path, title="Octane", notes="One.\nTwo <b>", test=data[50:])
+    assert "<h1>Octane</h1>\n<p>One.</p>\n<p>Two &lt;b&gt;</p>" in report.source
+    assert "on request1 row: G2" in report.text
+    assert "for a missing value1 row: G9" in report.text
+    assert "standard normal variate" in report.text.lower()
+    for rmse in fit.performance(data[50:])["rmse"]:
+        assert f"{rmse:.4f}" in report.text
+    outliers = report.text.split("Outliers")[1]
+    assert outliers.split("Extreme")[1].split()[0].startswith("G7")
+    assert f"{fit.diagnostics()['flag'].sum()} of 48 rows flagged" in outliers
+    assert "about 7 flags are expected" in outliers
+    assert "Test set: Predicted against measured at ncomp = 3" in report.images

@@ -11,6 +11,7 @@ import pandas as pd
 
 from pcrpls.arrays import Floats
 from pcrpls.models.components.diagnostics import diagnose, distance_moments
+from pcrpls.models.components.outliers import outlier_summary
 from pcrpls.models.components.r_code import mvr_code
 from pcrpls.models.components.state import (
     ComponentState,
@@ -26,6 +27,7 @@ from pcrpls.results.page import LinearPage, Page, PathColumn
 from pcrpls.results.state import ByResponse, Point
 from pcrpls.results.stats.intervals import interval_cache
 from pcrpls.results.views.kinds import View
+from pcrpls.tables.summary import Summary
 
 AnyComponents = TypeVar("AnyComponents", bound=ComponentState, covariant=True)
 
@@ -39,6 +41,9 @@ class ComponentPage(LinearPage[AnyComponents]):
         explained = np.concatenate([[0], self.state.x_explained.cumsum()])
         ncomp = self.state.solver.points["ncomp"].astype(int)
         return [PathColumn("X", explained[np.minimum(ncomp, len(explained) - 1)], ".2f")]
+
+    def outliers(self, test: Any) -> Summary | None:
+        return outlier_summary(self.state, test)
 
     def landmarks(self, count: int) -> list[int]:
         return [*range(11), *(round(k) for k in np.geomspace(10, count - 1, 5))]

@@ -18,7 +18,7 @@ from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.columns import MOST_NAMED, by_column, channels_of, largest, prominent
 from pcrpls.plots.groups import coloured, coloured_by
 from pcrpls.plots.labels import PointNames
-from pcrpls.plots.marks import Arrows, Circles, Guide, Points
+from pcrpls.plots.marks import Arrows, Circles, Guide, Line, Points
 from pcrpls.results.views.coefficients import shrinkage
 from pcrpls.results.views.kinds import DATA, POINTS, ROWS, Need, view
 from pcrpls.results.views.linear import LINEAR
@@ -220,7 +220,7 @@ def selectivity(state: ComponentState, *, response: str | None = None) -> Chart:
     )
 
 
-@view("influence", ROWS, aliases="diagnostics")
+@view("influence", ROWS, aliases="diagnostics", for_test=True)
 def influence(
     state: ComponentState,
     *,
@@ -248,6 +248,20 @@ def influence(
     return Chart(coloured_by(titled("Influence", state), by), x, y, marks)
 
 
+@view("scree", COMPONENT, aliases="variance explained")
+def scree(state: ComponentState) -> Chart:
+    """Each component's share of the variance of X, and the share of all so far."""
+    shares = state.x_explained
+    counts = np.arange(1, len(shares) + 1)
+    marks: list[Mark] = [
+        Guide(y=0),
+        Line(counts, shares, "Each", 0, dots=True),
+        Line(counts, shares.cumsum(), "Cumulative", 1, dots=True),
+    ]
+    return Chart("Scree plot", Axis("Component", "count"), Axis("% of the variance of X"), marks)
+
+
+WITHOUT_RESPONSE = scree, scores, loadings, correlation_loadings, biplot, influence
 COMPONENTS = (
     *LINEAR,
     scores,

@@ -46,6 +46,7 @@ class View:
 
     It also answers to its `aliases`. A report shows it if it is `reported`, and then once for each
     response if it is `by_response`. One that is not `sure` may still refuse a fit for its values.
+    A report draws one that is `for_test` again for its test set.
     """
 
     kind: str
@@ -55,6 +56,7 @@ class View:
     by_response: bool = False
     reported: bool = True
     sure: bool = True
+    for_test: bool = False
 
     @property
     def options(self) -> list[str]:

@@ -108,6 +108,7 @@ def _subject(shown: dict[int, str]) -> str:
     ROWS,
     aliases="prediction pred predictedagainstmeasured predictedvsmeasured fitted",
     by_response=True,
+    for_test=True,
 )
 def predicted(
     state: State,
