@@ -30,7 +30,7 @@ class Header:
 
 def find_header(rows: Sequence[Row], options: ReadOptions, unit: str) -> Header:
     """The header among a file's first rows. Messages call a row by `unit`: line or row."""
-    return _Search(rows, Shape.of(rows), options, unit).header()
+    return _HeaderSearch(rows, Shape.of(rows), options, unit).header()
 
 
 def is_comment(cells: Sequence[str]) -> bool:
@@ -49,7 +49,7 @@ def as_name(cell: str) -> str:
 
 
 @dataclass(frozen=True)
-class _Search:
+class _HeaderSearch:
     rows: Sequence[Row]
     shape: Shape
     options: ReadOptions

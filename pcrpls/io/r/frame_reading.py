@@ -26,14 +26,14 @@ from pcrpls.io.r.terms_writing import bound_name
 _DATES = {"Date": "days", "POSIXct": "seconds"}
 
 
-class Rows(NamedTuple):
+class GivenRows(NamedTuple):
     """The labels of the rows that R was given, and which of them were complete."""
 
     selected: pd.Index
     kept: Bools
 
     @classmethod
-    def of(cls, count: int, names: Sequence[str], na_action: RValue) -> Rows:
+    def of(cls, count: int, names: Sequence[str], na_action: RValue) -> GivenRows:
         dropped = na_action if isinstance(na_action, RVector) else RVector(np.arange(0))
         kept = np.ones(count + len(dropped.values), bool)
         kept[dropped.values.astype(int) - 1] = False
@@ -62,7 +62,9 @@ def value_from_r(column: RValue, name: str) -> Value:
     return Numbers(values.ravel(), next((_DATES[c] for c in column.classes if c in _DATES), kind))
 
 
-def model_frame(design: Design, columns: Mapping[str, RValue], y: Floats, rows: Rows) -> ModelFrame:
+def model_frame(
+    design: Design, columns: Mapping[str, RValue], y: Floats, rows: GivenRows
+) -> ModelFrame:
     """Its table has each variable under its label: R keeps `log(x)`, and not x."""
     held = {name: value_from_r(column, name) for name, column in columns.items()}
     for part in design.parts:

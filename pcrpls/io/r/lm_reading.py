@@ -13,7 +13,7 @@ from pcrpls.formula.design import Design
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.source import FROM_R, PER_ROW, ModelCall, Source
 from pcrpls.io.r.fields import Fields, our_design
-from pcrpls.io.r.frame_reading import Rows, model_frame, table_of, value_from_r
+from pcrpls.io.r.frame_reading import GivenRows, model_frame, table_of, value_from_r
 from pcrpls.io.r.householder import reflected
 from pcrpls.io.r.terms_reading import TermsReader
 from pcrpls.methods.regression.families import FAMILY_NAMES, NEGATIVE_BINOMIAL, family_named
@@ -73,7 +73,7 @@ def _frame(model: Fields, fitted: Floats, is_glm: bool) -> ModelFrame:
     classes = terms.strings("dataClasses")
     is_pair = is_glm and classes[:1] == ["nmatrix.2"]
     responses = model.labels("coefficients", 1) if fitted.shape[1] > 1 else [""] * (1 + is_pair)
-    rows = Rows.of(len(fitted), labels.names or labels.dimnames[0], model["na.action"])
+    rows = GivenRows.of(len(fitted), labels.names or labels.dimnames[0], model["na.action"])
     if isinstance(stored, RList) and (design := our_design(terms)) is not None:
         columns = dict(zip(stored.names, stored.values, strict=True))
     else:
@@ -93,7 +93,7 @@ def _decomposed_rows(model: Fields, count: int) -> Bools:
 
 
 def _from_decomposition(
-    model: Fields, design: Design, fitted: Floats, rows: Rows, is_glm: bool
+    model: Fields, design: Design, fitted: Floats, rows: GivenRows, is_glm: bool
 ) -> ModelFrame:
     """With model = FALSE, the design is still there, as the product of its Q and R."""
     if "qr" not in model or (is_glm and "y" not in model):

@@ -28,7 +28,7 @@ def lm_to_r(state: OLSState, with_rows: bool, fit: object) -> RValue:
     plain = list_to_r(state, **state.values)
     if not _is_whole(state, with_rows):
         return plain
-    parts, frame = _Parts(state, plain), state.frame
+    parts, frame = _LinearParts(state, plain), state.frame
     y = frame.y if frame.offset is None else frame.y - frame.offset[:, None]
     elements = parts.decomposed(np.sqrt(state.prior_weights[state.used]), y[state.used]) | {
         "residuals": parts.by_row(frame.y - state.fitted),
@@ -45,7 +45,7 @@ def glm_to_r(state: GLMState, with_rows: bool, fit: object) -> RValue:
     if not _is_whole(state, with_rows):
         return plain
     parts, frame, used, (root_w, residuals) = (
-        _Parts(state, plain),
+        _LinearParts(state, plain),
         state.frame,
         state.used,
         state.working,
@@ -113,7 +113,7 @@ def _family(state: GLMState, maker: RCall) -> RValue:
     return r_value(elements, {"class": "family"})
 
 
-class _Parts:
+class _LinearParts:
     """The elements that `lm` and `glm` share, beside those of the `plain` list."""
 
     def __init__(self, state: OLSState | GLMState, plain: RValue) -> None:

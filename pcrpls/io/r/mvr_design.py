@@ -15,7 +15,7 @@ from pcrpls.formula.design import Design
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.syntax import names_in
 from pcrpls.io.r.fields import Fields, our_design
-from pcrpls.io.r.frame_reading import Rows, model_frame
+from pcrpls.io.r.frame_reading import GivenRows, model_frame
 from pcrpls.io.r.terms_reading import UNNAMED_LEVEL, TermsReader
 from pcrpls.linalg.path import CoefPath
 
@@ -23,7 +23,7 @@ _SESSION_CONTRASTS = "treatment", "sum", "helmert", "SAS"
 
 
 def design_and_frame(
-    mvr: Fields, path: CoefPath, y: Floats, rows: Rows
+    mvr: Fields, path: CoefPath, y: Floats, rows: GivenRows
 ) -> tuple[Design, ModelFrame | None]:
     terms, model = mvr["terms"], mvr["model"]
     if not isinstance(terms, RCall):

@@ -13,7 +13,7 @@ from pcrpls.data.r.values import RCall, RList
 from pcrpls.errors import PcrplsError, quoted
 from pcrpls.formula.source import FROM_R, PER_ROW, ModelCall, RowCounts, Source
 from pcrpls.io.r.fields import OURS, Fields
-from pcrpls.io.r.frame_reading import Rows
+from pcrpls.io.r.frame_reading import GivenRows
 from pcrpls.io.r.mvr_design import design_and_frame
 from pcrpls.io.r.mvr_refitting import with_refitting
 from pcrpls.io.r.mvr_validation import segments_of, validation_of
@@ -58,7 +58,7 @@ def read_mvr(value: RList) -> ComponentResults[Any]:
     ncomp, q = len(path) - 1, len(path.y_mean)
     residuals = _residuals(mvr, path)
     y, count = residuals[:, 0] + path.y_mean, len(residuals) or int(mvr.number("nobj"))
-    rows = Rows.of(len(y), mvr.labels("fitted.values", 0), mvr["na.action"])
+    rows = GivenRows.of(len(y), mvr.labels("fitted.values", 0), mvr["na.action"])
     design, frame = design_and_frame(mvr, path, y, rows)
 
     options: dict[str, object] = {"ncomp": ncomp, "method": method, FROM_R: True}
