@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -297,9 +298,17 @@ def _name_in(key: str) -> str:
 
 
 def _fit_table(statistics: pd.DataFrame) -> Table:
-    table = _table("Fit", statistics)
-    rows = [[name, *(int(v) if name == "n" and v else v for v in row)] for name, *row in table.rows]
-    return replace(table, rows=rows)
+    """Each row is rounded as suits it."""
+    table, decimals = (
+        _table("Fit", statistics),
+        dict(zip(_STATISTICS.values(), [0, 4, 1], strict=True)),
+    )
+
+    def rounded(value: Cell, name: Cell) -> Cell:
+        is_finite = isinstance(value, float) and np.isfinite(value)
+        return Decimal(f"{value:.{decimals[str(name)]}f}") if is_finite else value
+
+    return replace(table, rows=[[rounded(value, row[0]) for value in row] for row in table.rows])
 
 
 def _statistics(state: State) -> pd.DataFrame:

@@ -8,7 +8,6 @@ from pcrpls.errors import did_you_mean
 from pcrpls.formula.design import Design
 from pcrpls.formula.parser import parse_expression, parse_formula
 from pcrpls.formula.syntax import (
-    Bracket,
     Call,
     Chain,
     Formula,
@@ -68,7 +67,7 @@ def _with_terms(node: Node, terms: Node, in_calls: Node | None) -> Node:
     if isinstance(node, Call):
         return _substituted(node, in_calls)
     if node == Name("."):
-        return Bracket(terms)
+        return bracketed(terms)
     return with_children(node, [_with_terms(child, terms, in_calls) for child in children(node)])
 
 

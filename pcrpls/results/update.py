@@ -22,8 +22,8 @@ from pcrpls.resampling.segments import by_label
 from pcrpls.results.state import State
 
 _STREAM = re.compile(r"RRandom\((-?\d+)(?:, '(\w+)')?\)(?: after (\d+) draws)?")
-# Giving the keyword on the left withdraws those on the right, which say the same in another way.
-_REPLACES = {"ncomp": ["max_ncomp"], "max_ncomp": ["ncomp"]}
+# Giving the keyword on the left withdraws those on the right, which would contradict it.
+_REPLACES = {"ncomp": ["max_ncomp"], "max_ncomp": ["ncomp"], "family": ["link"]}
 _SETS = "set of replicates"
 
 
@@ -49,6 +49,10 @@ def rerun(state: State, formula: str | None, data: Any, changes: Mapping[str, An
             "them, or made from partitioned data. Give the table to update(data=...)."
         )
     withdrawn = {FROM_R, *changes, *(old for new in changes for old in _REPLACES.get(new, []))}
+    # Where a fit has more measures of its tuning than parameters, as with lam and df, one is given.
+    measures = {parameter.name for parameter in state.tuning if not parameter.whole}
+    if measures & changes.keys() and len(state.tuning) > len(state.method.parameters):
+        withdrawn |= measures
     if str(changes.get("validation", "CV")).upper() != "CV":
         withdrawn |= {"segments", "segment_type", "stratify"}
     keywords: dict[str, Any] = {k: v for k, v in call.options.items() if k not in withdrawn}

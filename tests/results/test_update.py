@@ -4,7 +4,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pcrpls import PcrplsError, RRandom, continuum, cppls, datasets, glm, load, ols, pcr, plsr, save
+from pcrpls import (
+    PcrplsError,
+    RRandom,
+    continuum,
+    cppls,
+    datasets,
+    glm,
+    load,
+    ols,
+    pcr,
+    plsr,
+    ridge,
+    save,
+)
 from tests.support import assert_close, reference
 
 CREDIT = datasets.load("Credit")[:60].set_axis([f"c{k}" for k in range(60)])
@@ -125,3 +138,10 @@ def test_max_ncomp_chooses_where_ncomp_stands(model):
     assert chosen.update(ncomp=2).ncomp == 2
     with pytest.raises(PcrplsError, match="not both"):
         model("octane ~ NIR", GASOLINE, ncomp=2, max_ncomp=3)
+
+
+def test_a_keyword_replaces_the_one_that_it_would_contradict():
+    assert ridge("Balance ~ Age + Income", CREDIT, df=1).update(lam=2).lam == 2
+    assert continuum("Balance ~ Age + Income", CREDIT, gamma=1, ncomp=1).update(gamma=2).ncomp == 1
+    probit = glm("Own ~ Age", CREDIT, family="binomial", link="probit")
+    assert "link" not in probit.update("Cards ~ .", family="poisson")._state.source.call.options

@@ -33,7 +33,7 @@ from pcrpls.results.state import State
 from pcrpls.results.stats.inference import ratio
 from pcrpls.results.update import rerun
 
-TermScope = str | Sequence[str]
+TermScope = str | Sequence[str] | Results[Any]
 Variables = frozenset[str]
 # A step must lower the AIC by more than rounding does.
 _LEAST_GAIN = 1e-7
@@ -170,7 +170,9 @@ def _own_terms(state: State) -> dict[Variables, str]:
 
 
 def _scope_terms(state: State, scope: TermScope) -> dict[Variables, str]:
-    """A scope is a formula, in which a dot is the fit's right side; or a list of terms."""
+    """A scope is a formula, in which a dot is the fit's right side; a list of terms; or a fit."""
+    if isinstance(scope, Results):
+        return _own_terms(state_of(scope))
     if not (
         isinstance(scope, str)
         or (isinstance(scope, Sequence) and all(isinstance(s, str) for s in scope))
@@ -329,8 +331,9 @@ def step(
     Parameters
     ----------
     fit : result of `ols` or `glm`
-    scope : str or dict, optional
-        The largest model, such as ``"~ .^2"``; or a dict with the formulas "lower" and "upper".
+    scope : str, fit or dict, optional
+        The largest model, as a formula such as ``"~ .^2"`` or as a fit; or a dict of "lower" and
+        "upper".
     direction : {"both", "backward", "forward"}, optional
         By default "both", or "backward" without a scope.
     k : float
@@ -368,6 +371,16 @@ def step(
             "compare it. Use drop1."
         )
 
+    if (
+        direction != "backward"
+        and scope is not None
+        and not upper.keys() - _own_terms(state)
+        and (direction == "forward" or not upper)
+    ):
+        warn(
+            "the scope has no term that the fit lacks. As in R, its dot means the fit's own "
+            "terms. To offer all those of a larger fit, give that fit as the scope."
+        )
     steps = [("", state.nobs - state.rank, _deviance(state), _aic(state, k))]
     while change := _best_change(state, lower, upper, direction, k):
         with warnings.catch_warnings():

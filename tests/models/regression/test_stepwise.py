@@ -98,3 +98,11 @@ def test_missing_values_in_a_new_term_are_not_passed_over():
 def test_refusals(ask, message):
     with pytest.raises(PcrplsError, match=message):
         ask()
+
+
+def test_a_larger_fit_is_a_scope_and_its_dot_is_not():
+    table = CREDIT[["Balance", "Income", "Limit", "Student", "Age"]]
+    start, spelt = ols("Balance ~ 1", table), "~ Income + Limit + Student + Age"
+    assert step(start, ols("Balance ~ .", table)).steps.equals(step(start, spelt).steps)
+    with pytest.warns(PcrplsWarning, match="give that fit as the scope"):
+        step(start, "Balance ~ .")
