@@ -10,7 +10,7 @@ import numpy as np
 from pcrpls.arrays import Floats, column_squares, divide_or_zero
 from pcrpls.errors import PcrplsError
 from pcrpls.methods.smoothing.loess.local import Block, Neighbourhoods
-from pcrpls.methods.smoothing.loess.surface import Analysis, LocalSmoother, Surface
+from pcrpls.methods.smoothing.loess.surface import Analysis, LocalSmoother, LoessSurface
 
 # The rows times the distinct points. That many take a minute or two.
 MOST_PAIRS = 50_000**2
@@ -20,7 +20,7 @@ _EXACT_ROWS = 1500
 
 
 @dataclass(frozen=True, eq=False)
-class DirectSurface(Surface):
+class DirectSurface(LoessSurface):
     """The rows themselves, with the predictors over their `divisors`.
 
     The local fits use the `weights` times the `robustness`.

@@ -11,7 +11,7 @@ from pcrpls.errors import PcrplsError
 from pcrpls.methods.smoothing.loess.direct import DirectSmoother, DirectSurface
 from pcrpls.methods.smoothing.loess.interpolated import InterpolatingSmoother
 from pcrpls.methods.smoothing.loess.local import Neighbourhoods
-from pcrpls.methods.smoothing.loess.surface import LocalSmoother, Surface
+from pcrpls.methods.smoothing.loess.surface import LocalSmoother, LoessSurface
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class LoessEstimate:
     parameters". `variance` estimates that of an error at weight 1.
     """
 
-    surface: Surface
+    surface: LoessSurface
     df: float
     enp: float
     delta1: float
@@ -110,7 +110,7 @@ class LoessFit:
         rows = fitted + self._centre, leverage, self._robustness
         return estimate, LoessRows(*map(self._unsorted, rows))
 
-    def _surface(self) -> Surface:
+    def _surface(self) -> LoessSurface:
         plain, final = self._plain, self._final
         if isinstance(plain, InterpolatingSmoother) and isinstance(final, InterpolatingSmoother):
             coef = final.coef(self._y)

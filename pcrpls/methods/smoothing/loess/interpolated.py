@@ -17,7 +17,7 @@ import scipy
 from pcrpls.arrays import Floats, Ints, divide_or_zero
 from pcrpls.linalg.bspline import intervals
 from pcrpls.methods.smoothing.loess.local import Block, Neighbourhoods, inner_products
-from pcrpls.methods.smoothing.loess.surface import Analysis, LocalSmoother, Surface
+from pcrpls.methods.smoothing.loess.surface import Analysis, LocalSmoother, LoessSurface
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -67,7 +67,7 @@ def hermite(vertices: Floats, x: Floats) -> tuple[Ints, Floats]:
 
 
 @dataclass(frozen=True, eq=False)
-class InterpolatedSurface(Surface):
+class InterpolatedSurface(LoessSurface):
     """Cubic pieces, which are NaN outside the `limits` of the data.
 
     `coef` has the value and then the slope at each vertex in turn. `covariances` (cells, 4, 4) are

@@ -10,7 +10,7 @@ from pcrpls.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Surface(ABC):
+class LoessSurface(ABC):
     """A fitted surface. It is NaN where the data do not determine it."""
 
     @abstractmethod
