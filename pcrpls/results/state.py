@@ -110,8 +110,8 @@ class State:
     def anova(self, others: Sequence[Self]) -> pd.DataFrame:
         """The table of `anova`, for the kinds of fit that have one."""
         raise PcrplsError(
-            f"anova needs fits by ols or glm: its tests are not valid for {self.title.lower()}. "
-            "Use compare() to set such fits side by side."
+            "anova needs fits by ols, glm, gam or loess: its tests are not valid for "
+            f"{self.title.lower()}. Use compare() to set such fits side by side."
         )
 
     def estimates_on(self, sample: Sample) -> tuple[Floats, str]:

@@ -25,7 +25,7 @@ _CACHED = 2**17
 
 
 @dataclass(frozen=True, eq=False)
-class Totals:
+class RowTotals:
     """The number of rows, their family's `size`, and the sums of w, w y, w y_start and w x.
 
     y_start is the mean that a row starts from. `offsets` counts the rows that have an offset, and
@@ -41,8 +41,10 @@ class Totals:
     start: float
     x: Floats
 
-    def __add__(self, other: Totals) -> Totals:
-        return Totals(**{name: value + getattr(other, name) for name, value in vars(self).items()})
+    def __add__(self, other: RowTotals) -> RowTotals:
+        return RowTotals(
+            **{name: value + getattr(other, name) for name, value in vars(self).items()}
+        )
 
 
 class GLMRows(Protocol):
@@ -55,7 +57,7 @@ class GLMRows(Protocol):
     @property
     def link(self) -> str: ...
     @property
-    def totals(self) -> Totals: ...
+    def totals(self) -> RowTotals: ...
 
     def total(self, work: Callable[[GLMProblem], T]) -> T:
         """The sum of `work` over the parts of the rows: one pass."""
@@ -84,12 +86,12 @@ class GLMProblem:
         return family_named(self.family, self.theta)
 
     @cached_property
-    def totals(self) -> Totals:
+    def totals(self) -> RowTotals:
         r, family = self.response, self.distribution
         sums = float(r.w.sum()), float(r.w @ r.y), float(r.w @ family.start(r)), r.w @ self.x
         is_whole = whole(r.trials * r.y, 1e-3) if family.proportions else whole(r.y)
         offsets, fractions = int(np.count_nonzero(self.offset)), int(np.count_nonzero(~is_whole))
-        return Totals(len(r.y), family.size(r), offsets, fractions, *sums)
+        return RowTotals(len(r.y), family.size(r), offsets, fractions, *sums)
 
     def total(self, work: Callable[[GLMProblem], T]) -> T:
         return work(self)

@@ -157,7 +157,7 @@ def distance_moments(
 
 
 def _at_each(states: Sequence[ComponentState], x: Floats, path: CoefPath, scale: Floats) -> Floats:
-    """Q (states, rows). Points that share their components share the work."""
+    """Q (points, rows). Points that share their components share the work."""
     q, done = np.empty((len(states), len(x))), None
     most = max(state.ncomp for state in states)
     for k, state in enumerate(states):

@@ -17,7 +17,7 @@ from pcrpls.formula.design import Design
 from pcrpls.formula.source import RowCounts, Source
 from pcrpls.linalg.sample import Sample
 from pcrpls.methods.regression.glm_method import GLMMethod
-from pcrpls.methods.regression.glm_problem import GLMProblem, Totals
+from pcrpls.methods.regression.glm_problem import GLMProblem, RowTotals
 from pcrpls.models.regression.generalised import check_response
 from pcrpls.models.request import Request
 from pcrpls.partitioned.learner import PartitionedLearner
@@ -47,7 +47,7 @@ class PartitionReader:
         counts = np.array([len(part), kept.selected, len(kept.rows)])
         return self.method.problem_of(sample).with_theta(self.theta), counts
 
-    def survey(self, part: pd.DataFrame, _: int) -> tuple[Totals, Ints]:
+    def survey(self, part: pd.DataFrame, _: int) -> tuple[RowTotals, Ints]:
         problem, counts = self.read(part)
         return problem.totals, counts
 
@@ -62,7 +62,7 @@ class PartitionedProblem:
 
     data: Any
     reader: PartitionReader
-    totals: Totals
+    totals: RowTotals
     intercept: bool
     family: str
     link: str
@@ -100,5 +100,5 @@ def partitioned_rows(
     return source, PartitionedProblem(data, reader, totals, design.intercept, family, link)
 
 
-def _added(first: tuple[Totals, Ints], second: tuple[Totals, Ints]) -> tuple[Totals, Ints]:
+def _added(first: tuple[RowTotals, Ints], second: tuple[RowTotals, Ints]) -> tuple[RowTotals, Ints]:
     return first[0] + second[0], first[1] + second[1]

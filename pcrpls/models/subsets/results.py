@@ -83,7 +83,7 @@ def _regsubsets(state: SubsetsState, script: Script) -> str:
         "intercept": None if state.scaling.center else "FALSE",
         "really.big": "TRUE" if columns > 49 else None,
     }
-    script.comments += [f"The fit stands at coef(state, {state.size})."] * (state.size > 0)
+    script.comments += [f"The fit stands at coef(fit, {state.size})."] * (state.size > 0)
     return script.text(steps, r_call("regsubsets", "x", "y", named=arguments))
 
 
