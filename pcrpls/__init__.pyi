@@ -13,6 +13,7 @@ from .io.tables import read_table as read_table
 from .models.additive.model import GAM as GAM, gam as gam
 from .models.calibration.ipls import IPLS as IPLS, ipls as ipls
 from .models.calibration.samples import kennard_stone as kennard_stone, plot_spectra as plot_spectra
+from .models.classes.model import PLSDA as PLSDA, plsda as plsda
 from .models.components.cppls import CPPLS as CPPLS, cppls as cppls
 from .models.components.model import PCR as PCR, PLS as PLS, pcr as pcr, plsr as plsr
 from .models.components.pca import PCA as PCA, pca as pca

@@ -1,4 +1,4 @@
-"""The methods as scikit-learn regressors, on arrays. They take the functions' own keywords."""
+"""The methods as scikit-learn estimators, on arrays. They take the functions' own keywords."""
 
 # scikit-learn calls the predictors X.
 # ruff: noqa: N803
@@ -9,30 +9,42 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, one_of, warn
 from pcrpls.linalg.sample import Sample
+from pcrpls.models.classes.model import plsda
 from pcrpls.models.components.model import pcr, plsr
 from pcrpls.models.continuum.model import continuum
 from pcrpls.models.smoothing.spline import smooth_spline
-from pcrpls.results.base import state_of
+from pcrpls.results.base import state_of, without_rows
 
 try:
     from sklearn.base import (
         BaseEstimator,
+        ClassifierMixin,
         ClassNamePrefixFeaturesOutMixin,
         RegressorMixin,
         TransformerMixin,
     )
+    from sklearn.utils.metaestimators import available_if
+    from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
         'pcrpls.estimators needs scikit-learn 1.6 or later: pip install "pcrpls[sklearn]".'
     ) from error
 
-__all__ = ["ContinuumRegressor", "PCRRegressor", "PLSRegressor", "SmoothSplineRegressor"]
+__all__ = [
+    "ContinuumRegressor",
+    "PCRRegressor",
+    "PLSDAClassifier",
+    "PLSRegressor",
+    "SmoothSplineRegressor",
+]
 
 
 class _Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -49,9 +61,10 @@ class _Regressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         x, y = validate_data(self, x, y, dtype=float, multi_output=self._several_responses)
         return {"X": np.asarray(x), "y": check_array(y, dtype=float, ensure_2d=False)}
 
-    def _new_rows(self, x: ArrayLike) -> Floats:
-        check_is_fitted(self)
-        return np.asarray(validate_data(self, x, dtype=float, reset=False))
+
+def _new_rows(estimator: Any, x: ArrayLike) -> Floats:
+    check_is_fitted(estimator)
+    return np.asarray(validate_data(estimator, x, dtype=float, reset=False))
 
 
 def _weights(given: ArrayLike | None, rows: int) -> Floats | None:
@@ -87,11 +100,11 @@ class _ComponentRegressor(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Re
 
     def predict(self, X: ArrayLike) -> Floats:
         """The predictions for the rows of `X`, in the shape that `y` had."""
-        return np.asarray(self._new_rows(X) @ self._slopes + self.intercept_)
+        return np.asarray(_new_rows(self, X) @ self._slopes + self.intercept_)
 
     def transform(self, X: ArrayLike) -> Floats:
         """The scores of the rows of `X` on the `ncomp_` components in use."""
-        return np.asarray((self._new_rows(X) - self.x_mean_) @ self.x_rotations_)
+        return np.asarray((_new_rows(self, X) - self.x_mean_) @ self.x_rotations_)
 
     @property
     def coef_(self) -> Floats:
@@ -222,6 +235,85 @@ class PLSRegressor(_ComponentRegressor):
         self.validation, self.segments, self.seed = validation, segments, seed
 
 
+class PLSDAClassifier(
+    ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
+    ClassifierMixin,  # type: ignore[misc]
+    TransformerMixin,  # type: ignore[misc]
+    BaseEstimator,  # type: ignore[misc]
+):
+    """PLS discriminant analysis, for scikit-learn.
+
+    Parameters
+    ----------
+    ncomp : int, optional
+        The number of components. By default it is chosen by stratified cross-validation.
+    rule, prior, scale, validation, segments, seed
+        As in `pcrpls.plsda`. `prior` is in the order of `classes_`.
+
+    Attributes
+    ----------
+    classes_ : array
+    ncomp_ : int
+        The number of components in use.
+
+    Examples
+    --------
+    >>> from pcrpls import datasets
+    >>> from pcrpls.estimators import PLSDAClassifier
+    >>> oils = datasets.load("mayonnaise")
+    >>> X, y = oils.filter(like="NIR"), oils["oil.type"]
+    >>> PLSDAClassifier(ncomp=10).fit(X[:120], y[:120]).score(X[120:], y[120:])
+    1.0
+    """
+
+    def __init__(
+        self,
+        ncomp: int | None = None,
+        *,
+        rule: str = "lda",
+        prior: ArrayLike | None = None,
+        scale: bool | Literal["pareto"] = False,
+        validation: str | None = None,
+        segments: Any = None,
+        seed: int = 1,
+    ) -> None:
+        self.ncomp, self.rule, self.prior, self.scale = ncomp, rule, prior, scale
+        self.validation, self.segments, self.seed = validation, segments, seed
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit to `X` (rows, columns) and the labels `y`."""
+        x, labels = validate_data(self, X, y, dtype=float)
+        check_classification_targets(labels)
+        self.classes_, codes = np.unique(labels, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise PcrplsError(f"y has one class, {str(self.classes_[0])!r}, and needs two or more.")
+        # As categories, the classes keep their order and are named in any error.
+        named = pd.Categorical.from_codes(codes, pd.Index(self.classes_.astype(str)))
+        keywords = self.get_params()
+        if self.ncomp is not None:
+            keywords["validation"] = self.validation or "none"
+        fit = plsda("y ~ X", {"X": x, "y": named}, **keywords)
+        self._state = state_of(without_rows(fit))
+        self.ncomp_ = self._n_features_out = fit.ncomp
+        return self
+
+    def predict(self, X: ArrayLike) -> Any:
+        """The class of each row of `X`."""
+        x = _new_rows(self, X)
+        return self.classes_[self._state.discriminants(x).argmax(axis=1)]
+
+    @available_if(lambda self: str(self.rule).casefold() == "lda")  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: ArrayLike) -> Floats:
+        """Each row's probability of each of `classes_`, under the rule "lda"."""
+        x = _new_rows(self, X)
+        return scipy.special.softmax(self._state.discriminants(x), axis=1)
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """The scores of the rows of `X` on the `ncomp_` components in use."""
+        x = _new_rows(self, X)
+        return self._state.regression.scores_of(x)[:, : self.ncomp_]
+
+
 class ContinuumRegressor(_ComponentRegressor):
     """Continuum regression of one response, for scikit-learn.
 
@@ -318,7 +410,7 @@ class SmoothSplineRegressor(_Regressor):
 
     def predict(self, X: ArrayLike) -> Floats:
         """The curve at `X`. Beyond the training data it is a straight line."""
-        x = self._new_rows(_as_column(X))[:, 0]
+        x = _new_rows(self, _as_column(X))[:, 0]
         return self._curve(x)
 
 

@@ -24,6 +24,7 @@ CALLS = {
     "pca": ("~ x1 + x2 + x3 + x4", {"ncomp": 2}),
     "ipls": ("y ~ X", {"intervals": 4}),
     "loess": ("y ~ x1", {"span": 0.6}),
+    "plsda": ("kind ~ x1 + x2 + x3 + x4", {}),
     "smooth_spline": ("y ~ x1", {}),
 }
 # R has no call for these. Every other model must write one.

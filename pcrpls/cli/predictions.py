@@ -23,6 +23,10 @@ def predictions(fit: Any, table: pd.DataFrame, alpha: float) -> pd.DataFrame:
     """With intervals, if the fit has them. One without a response gives its scores."""
     if not state_of(fit).responses:
         return pd.DataFrame(fit.transform(table))
+    if state_of(fit).design.classes:
+        columns = state_of(fit).augment_columns(table)
+        names = (n.replace(".prob.", "probability ", 1) for n in list(columns)[1:])
+        return pd.DataFrame(columns, table.index).set_axis(["class", *names], axis=1)
     means = fit.predict(table)
     try:
         prediction = fit.get_prediction(table)

@@ -25,6 +25,11 @@ def differences(fits: Mapping[str, State]) -> list[str]:
     found = []
     if odd := _unlike(sources, _same_response):
         found.append(f"The responses of {odd} differ, so their errors are not comparable.")
+    elif odd := _unlike(sources, lambda a, b: bool(a.design.classes) == bool(b.design.classes)):
+        found.append(
+            f"The errors of {odd} are not comparable: a classifier's is the share of wrong "
+            "classes, and any other fit's is a mean square."
+        )
     if odd := _unlike(sources, _same_rows):
         counts = ", ".join(f"{name}: {fit.nobs}" for name, fit in fits.items())
         found.append(

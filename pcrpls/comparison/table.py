@@ -145,7 +145,7 @@ class Comparison:
             self._coefficient_table(shown),
             _fit_table(self._statistics),
             _table("Tuning", self._tuning, self._counts),
-            _table("Mean squared error", self._errors),
+            _table(self._error_title, self._errors),
         ]
         return Summary("Comparison of fits", [table for table in tables if table.rows], notes)
 
@@ -226,14 +226,28 @@ class Comparison:
             table, rows=[row for pair in zip(table.rows, below, strict=True) for row in pair]
         )
 
+    @property
+    def _classifiers(self) -> list[bool]:
+        return [bool(state.design.classes) for state in self._states.values()]
+
+    @property
+    def _error_title(self) -> str:
+        if all(self._classifiers):
+            return "Error rate"
+        return "Error" if any(self._classifiers) else "Mean squared error"
+
+    @property
+    def _row_errors(self) -> str:
+        return "rows' errors" if any(self._classifiers) else "squared errors"
+
     def _explanations(self) -> list[str]:
         notes = []
         if self._se is not None:
             notes.append("Standard errors are in brackets, for the methods whose own are valid.")
         if self._test_rows:
             notes.append(
-                f"Test error is the mean of {self._test_rows} squared errors. Its standard error "
-                "is their sd over the root of that number."
+                f"Test error is the mean of {self._test_rows} {self._row_errors}. Its standard "
+                "error is their sd over the root of that number."
             )
         for name, state in self._states.items():
             if name not in self._validated and state.validation:

@@ -28,6 +28,13 @@ def together(
         raise PcrplsError('no fit here was validated. Fit again with validation="CV" or "LOO".')
     if left_out := [name for name in fits if name not in errors]:
         warn(f"The plot leaves out {quoted(left_out)}, for want of validation.")
+    if classifiers := [name for name in errors if fits[name].design.classes]:
+        if len(classifiers) < len(errors):
+            raise PcrplsError(
+                f"the error rates of {quoted(classifiers)} cannot share an axis with squared "
+                "errors. Compare the classifiers among themselves."
+            )
+        scale = measure_of("msep")._replace(label=fits[classifiers[0]].losses[-1].label)
     laid = _path_axes({name: fits[name] for name in errors}, x)
     marks: list[Mark] = []
     for series, (name, (own, position)) in enumerate(errors.items()):

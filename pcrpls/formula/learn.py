@@ -255,6 +255,7 @@ class Learner:
         row = self.scope.table.index[rows[int((value.texts == odd).argmax())]]
         raise PcrplsError(
             f"the response {label!r} must be numbers, but it holds the text {odd!r} in row {row}. "
+            "To classify, use plsda. "
             f'To model one label against the rest, write I({node} == "{odd}").'
         )
 

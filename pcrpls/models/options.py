@@ -60,10 +60,15 @@ class ValidationOptions(DataOptions, total=False):
     seed: int | RRandom
 
 
-class Options(ValidationOptions, total=False):
-    """The shared keywords of a linear method."""
+class CentredOptions(ValidationOptions, total=False):
+    """The shared keywords of a method that always centres its columns."""
 
     scale: bool | Literal["pareto"]
+
+
+class Options(CentredOptions, total=False):
+    """The shared keywords of a linear method."""
+
     center: bool
 
 
@@ -236,6 +241,8 @@ _IN_ORDER = {
 
 def label_codes(frame: ModelFrame, column: str) -> Any:
     """A code for each row's label in a column, in the labels' sorted order."""
+    if frame.design.classes and [column] == frame.design.responses:
+        return frame.y[:, 0].astype(int)
     labels = frame.column(column)
     codes, _ = pd.factorize(labels, sort=True)
     if (codes < 0).any():

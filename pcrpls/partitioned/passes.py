@@ -78,10 +78,14 @@ def _computed(total: Any, leaves: Sequence[Any], progress: Progress) -> Any:
 
 
 def lazily(
-    function: Callable[[pd.DataFrame], Any], data: Any, names: Sequence[str], as_table: bool = False
+    function: Callable[[pd.DataFrame], Any],
+    data: Any,
+    names: Sequence[Any],
+    as_table: bool = False,
+    dtype: Any = float,
 ) -> Any:
     """Apply a function of rows to each partition, when asked: a Series for one name, by default."""
-    empty = pd.DataFrame(index=data._meta.index, columns=list(names), dtype=float)
+    empty = pd.DataFrame(index=data._meta.index, columns=list(names)).astype(dtype)
     return data.map_partitions(
         function, meta=empty if as_table or len(names) > 1 else empty[names[0]]
     )

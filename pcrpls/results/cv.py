@@ -2,14 +2,42 @@
 
 from __future__ import annotations
 
+from typing import Generic, TypeVar
+
 import numpy as np
 
 from pcrpls.arrays import Floats
 from pcrpls.results.linear_state import LinearState
 from pcrpls.results.state import ByResponse, State
 
+S = TypeVar("S", bound=State)
 
-class CrossValidation:
+
+class HeldOutRows(Generic[S]):
+    """What every kind of validation has."""
+
+    def __init__(self, state: S) -> None:
+        state.validated("fit.cv")
+        self._state = state
+
+    def __repr__(self) -> str:
+        return f"<Cross-validation: {self._state.scheme}>"
+
+    @property
+    def segments(self) -> list[list[int]]:
+        """The rows left out in each fold, as positions among the rows kept."""
+        return [rows.tolist() for rows in self._state.folds().segments]
+
+    def _along_path(self, values: Floats) -> ByResponse:
+        state = self._state
+        return (
+            state.by_response(values, state.index)
+            if state.method.parameters
+            else state.per_response(values[0])
+        )
+
+
+class CrossValidation(HeldOutRows[State]):
     """Held-out errors along the path: Series for one response, DataFrames for several.
 
     A fit that has no path gives numbers.
@@ -21,13 +49,6 @@ class CrossValidation:
     >>> fit.cv.rmsep.round(1).tolist()[:4]
     [452.0, 351.9, 353.2, 355.0]
     """
-
-    def __init__(self, state: State) -> None:
-        state.validated("fit.cv")
-        self._state = state
-
-    def __repr__(self) -> str:
-        return f"<Cross-validation: {self._state.scheme}>"
 
     @property
     def msep(self) -> ByResponse:
@@ -45,11 +66,6 @@ class CrossValidation:
         return self._along_path(self._state.validated("fit.cv").se)
 
     @property
-    def segments(self) -> list[list[int]]:
-        """The rows left out in each fold, as positions among the rows kept."""
-        return [rows.tolist() for rows in self._state.folds().segments]
-
-    @property
     def predictions(self) -> ByResponse:
         """Each row's prediction by the fold that left it out, with a column for each point.
 
@@ -60,14 +76,6 @@ class CrossValidation:
             return state.by_row(state.held_out[:, 0])
         padded, rows = state.padded(state.held_out.transpose(0, 2, 1))
         return state.by_response_and(padded, rows, state.index)
-
-    def _along_path(self, values: Floats) -> ByResponse:
-        state = self._state
-        return (
-            state.by_response(values, state.index)
-            if state.method.parameters
-            else state.per_response(values[0])
-        )
 
 
 class LinearValidation(CrossValidation):

@@ -403,12 +403,17 @@ class State:
         """The fit with its losses on its `segments`, or with those of another grid."""
         folds = self.folds()
         found = held_out_predictions(folds, method or self.method)
-        first, *more = (loss.by_fold(folds.sample, found, folds.segments) for loss in self.losses)
-        names = [loss.name for loss in self.losses[1:]]
-        state = replace(self, validation=first, more_losses=dict(zip(names, more, strict=True)))
+        state = self.scored_by(folds.sample, found)
         if method is None and found.size <= _MOST_CACHED:
             state.cache["held out"] = found
         return state
+
+    def scored_by(self, sample: Sample, held_out: Floats) -> Self:
+        """The fit with the losses of these held-out predictions of the sample."""
+        assert self.segments is not None
+        first, *more = (loss.by_fold(sample, held_out, self.segments) for loss in self.losses)
+        names = [loss.name for loss in self.losses[1:]]
+        return replace(self, validation=first, more_losses=dict(zip(names, more, strict=True)))
 
     @property
     def held_out(self) -> Floats:

@@ -106,6 +106,7 @@ class BatchFit(NamedTuple):
     less `effects.mT @ scores`. Fits that are not `sure` may hold anything: the caller makes them
     again by the exact route. The fits that were kept have the `projection` (kept, ncomp, columns)
     that gives their scores, and `first` describes the first of them, if it has every component.
+    PLS also gives the `lengths` (fits, ncomp) that its scores have for weights of length 1.
     """
 
     scores: Floats
@@ -113,6 +114,7 @@ class BatchFit(NamedTuple):
     sure: Bools
     projection: Floats
     first: Components | None
+    lengths: Floats | None = None
 
 
 class IterativeSolver(ComponentSolver):

@@ -111,7 +111,7 @@ def batched_pls(batch: Batch, ncomp: int, kept: int = 0) -> BatchFit:
             score_ss=lengths[0] ** 2,
             weights=weights[0].T,
         )
-    return BatchFit(scores, effects, sure, projection, first)
+    return BatchFit(scores, effects, sure, projection, first, lengths)
 
 
 def _project_out(vectors: Floats, basis: Floats, weighed: Floats) -> Floats:

@@ -1,0 +1,1 @@
+"""Classification: the arithmetic, on arrays."""
