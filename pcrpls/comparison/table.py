@@ -53,7 +53,7 @@ class Comparison:
         self._notes, each = differences(states), states.values()
         keys = _coefficient_keys(list(each))
         self._coefficients = self._join(
-            [_labelled(s, s.estimates, k) for s, k in zip(each, keys, strict=True)]
+            [_labelled(s, s.estimates[s.interpretable], k) for s, k in zip(each, keys, strict=True)]
         )
         self._se, self._statistics = None, self._coefficients.iloc[:0]
         if se:

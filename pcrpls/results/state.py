@@ -103,6 +103,11 @@ class State:
         """The coefficients (params, responses) of the formula's columns; empty if it has none."""
         return np.empty((0, len(self.responses)))
 
+    @property
+    def interpretable(self) -> slice:
+        """The first of the `estimates`, which `tidy` and `compare` list: those not of a basis."""
+        return slice(None)
+
     def observed(self, y: Floats) -> Floats:
         """The formula's response, on the scale on which it is predicted."""
         return y

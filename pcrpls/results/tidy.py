@@ -19,7 +19,7 @@ def tidy_table(state: State) -> pd.DataFrame:
         raise PcrplsError(
             f"{state.title.lower()} has no coefficients for its terms. Use glance() or augment()."
         )
-    terms = np.tile(state.param_names, (len(state.responses), 1)).T
+    terms = np.tile(state.param_names[state.interpretable], (len(state.responses), 1)).T
     return _by_response(state, {"term": terms, **columns})
 
 

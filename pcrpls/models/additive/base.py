@@ -109,6 +109,13 @@ class AdditiveState(GeneralisedState, InferenceState):
         deviance_tables.check_comparable(fits, _may_contain)
         return deviance_tables.nested_deviances(fits, [fit.df_for_anova for fit in fits])
 
+    @property
+    def interpretable(self) -> slice:
+        return slice(len(self.parametric_names))
+
+    def tidy_columns(self) -> dict[str, Floats]:
+        return {name: v[self.interpretable] for name, v in super().tidy_columns().items()}
+
     def glance_values(self) -> dict[str, Any]:
         return {
             "df": self.edf,

@@ -6,7 +6,19 @@ import pytest
 from hypothesis import given, settings, strategies as st
 from matplotlib.figure import Figure
 
-from pcrpls import PcrplsError, PcrplsWarning, anova, compare, datasets, gam, glm, load, ols, save
+from pcrpls import (
+    PcrplsError,
+    PcrplsWarning,
+    anova,
+    compare,
+    datasets,
+    gam,
+    glm,
+    load,
+    ols,
+    save,
+    write_r,
+)
 from pcrpls.methods.smoothing.additive import search
 from tests.support import assert_close, reference
 from validation.additive_coverage import LIMITS, SETTINGS, coverage
@@ -195,6 +207,16 @@ def test_validation_refits_everything_in_each_fold():
         assert_close(fit.cv.predictions[rows], expected)
     errors = compare({"gam": fit, "line": ols("y ~ x + g", ROWS, segments=3)}).table
     assert errors.loc["CV error", "gam"] < errors.loc["CV error", "line"]
+
+
+def test_the_coefficients_of_a_basis_stay_out_of_tables_and_of_r(tmp_path):
+    fit = gam("y ~ s(x) + u", ROWS)
+    assert fit.tidy()["term"].tolist() == ["(Intercept)", "u"]
+    table = compare({"a": fit, "b": ols("y ~ u", ROWS)}, se=True).table
+    assert table.loc["SE u", "a"] == fit.bse["u"]
+    assert not table.index.str.contains(r"s\(x\)").any()
+    with pytest.raises(PcrplsError, match="no form as an R object"):
+        write_r(fit, tmp_path / "fit.rds")
 
 
 def test_anova_warns_of_fits_that_are_not_nested():

@@ -81,7 +81,7 @@ class Likelihood:
         """A predictor near the data, and the constant predictor of their mean."""
         link, means = LINKS[self.link].link, FAMILIES[self.family].start(self.response)
         with np.errstate(all="ignore"):
-            near, level = link(means), link(np.average(means, weights=self.response.w))
+            near, level = link(means), link(np.asarray(np.average(means, weights=self.response.w)))
         return np.where(np.isfinite(near), near, level), float(level)
 
     def saturated(self, scale: float) -> tuple[float, float, float]:

@@ -31,7 +31,7 @@ class PiecewiseCubic(SmoothBasis):
         for j, power in enumerate([t, t * t, t * t * t], start=1):
             powers[:, j], places[:, j] = power, first + j
         table = self._pieces.reshape(-1, self.size)
-        rows = (powers.ravel(), places.ravel(), np.arange(0, powers.size + 1, 4, np.int32))
+        rows = (powers.ravel(), places.ravel(), np.arange(0, powers.size + 1, 4, dtype=np.int32))
         return np.asarray(scipy.sparse.csr_array(rows, (len(t), len(table))) @ table)
 
     def function(self, x: Floats, coef: Floats) -> Floats:
