@@ -13,13 +13,11 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from pcrpls.arrays import Floats, Ints, column_squares, divide_or_zero
+from pcrpls.arrays import Floats, Ints, column_squares, divide_or_zero, row_blocks
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.decompose import ALIASING, independent_columns, triangle
-from pcrpls.methods.smoothing.additive.bases.base import MOST_COEFFICIENTS
+from pcrpls.methods.smoothing.additive.bases.base import MOST_CELLS, MOST_COEFFICIENTS
 from pcrpls.methods.smoothing.additive.terms import LearnedTerm, Smooth, SmoothTerm, learn_term
-
-_MOST_CELLS = 2**30
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,12 +68,7 @@ def build(
     columns = np.empty((len(x), len(owner)), order="F")
     columns[:, : (start := plain.shape[1])] = plain
     for own in blocks:
-        raw = learned.pop(0).columns
-        for smooth, to_coef, _ in own:
-            part = columns[:, start : (start := start + smooth.size)]
-            np.matmul((smooth.constraint @ to_coef).T, raw.T, out=part.T)
-            if smooth.term.by is not None:
-                part *= smooth.multiplier(x)[:, None]
+        _fill(columns[:, start : (start := start + sum(b.smooth.size for b in own))], own, x)
     penalties = scipy.linalg.block_diag(plain[:0], *(block.penalties for block in flat))
     to_coef = scipy.linalg.block_diag(plain_to_coef, *(block.to_coef for block in flat))
 
@@ -99,6 +92,18 @@ def build(
     )
 
 
+def _fill(columns: Floats, blocks: Sequence[_Block], x: Floats) -> None:
+    """Write the working columns of one term, whose smooths share a basis."""
+    first, changes = blocks[0].smooth, [(b.smooth.constraint @ b.to_coef).T for b in blocks]
+    for rows in row_blocks(len(x), first.basis.size, 2**16):
+        raw, start = first.basis.columns(first.term.inputs(x[rows])), 0
+        for block, change in zip(blocks, changes, strict=True):
+            part = columns[rows, start : (start := start + len(change))]
+            np.matmul(change, raw.T, out=part.T)
+            if first.term.by is not None:
+                part *= block.smooth.multiplier(x[rows])[:, None]
+
+
 def parametric_columns(width: int, terms: Sequence[SmoothTerm]) -> list[int]:
     read = {c.column for term in terms for c in (*term.covariates, term.by) if c is not None}
     return [j for j in range(width) if j not in read]
@@ -112,7 +117,7 @@ def _check_size(rows: int, parametric: int, learned: Sequence[LearnedTerm]) -> N
         raise PcrplsError(
             f"the model has more coefficients than rows: at least {count:,} for {rows:,}. {advice}"
         )
-    if count > (most := min(MOST_COEFFICIENTS, _MOST_CELLS // rows)):
+    if count > (most := min(MOST_COEFFICIENTS, MOST_CELLS // rows)):
         raise PcrplsError(
             f"the model has at least {count:,} coefficients, and the limit for {rows:,} rows is "
             f"{most:,}. {advice}"

@@ -11,7 +11,12 @@ import numpy as np
 from pcrpls.arrays import Floats, Ints, row_blocks
 from pcrpls.errors import PcrplsError, one_of
 from pcrpls.methods.smoothing.additive.bases import BASES, tensor
-from pcrpls.methods.smoothing.additive.bases.base import BasisOptions, SmoothBasis, levels_in
+from pcrpls.methods.smoothing.additive.bases.base import (
+    MOST_CELLS,
+    BasisOptions,
+    SmoothBasis,
+    levels_in,
+)
 
 
 class Covariate(NamedTuple):
@@ -125,28 +130,32 @@ class Smooth:
 
 
 class LearnedTerm(NamedTuple):
-    """A term's smooths, their basis at the training rows, and its roots on the scale of `sp`."""
+    """A term's smooths, and the roots of its penalties on the scale of `sp`."""
 
     smooths: list[Smooth]
-    columns: Floats
     roots: list[Floats]
 
 
 def learn_term(term: SmoothTerm, x: Floats, draw: Callable[[int, int], Ints]) -> LearnedTerm:
     basis, inputs = term.basis(x, draw), term.inputs(x)
-    columns, largest_row = np.empty((len(x), basis.size)), 0.0
+    if len(x) * basis.size > MOST_CELLS:
+        raise PcrplsError(
+            f"{term.written} has {basis.size:,} coefficients, and the limit for {len(x):,} rows "
+            f"is {MOST_CELLS // len(x):,}."
+        )
+    sums, largest_row = np.zeros(basis.size), 0.0
     for rows in row_blocks(len(x), basis.size, 2**16):
-        columns[rows] = block = basis.columns(inputs[rows])
+        block = basis.columns(inputs[rows])
+        sums += np.ones(len(block)) @ block
         largest_row = max(largest_row, float((np.abs(block) @ np.ones(basis.size)).max()))
     roots = [r * (largest_row or 1) / np.sqrt(np.linalg.norm(r.T @ r, 1)) for r in basis.roots]
 
     by, constraint = term.by, np.eye(basis.size)
     # A smooth times a number that varies is not confounded with the intercept.
     if basis.has_constant and (by is None or by.levels or not np.ptp(x[:, by.column])):
-        sums = np.ones(len(x)) @ columns
         constraint = np.linalg.qr(sums[:, None], mode="complete")[0][:, 1:]
     # As in mgcv, an ordered factor's smooths are differences from its first level.
     levels = levels_in(x[:, by.column])[by.ordered :] if by and by.levels else [None]
     if not levels:
         raise PcrplsError(f"in {term.written}, the ordered factor has only one level.")
-    return LearnedTerm([Smooth(term, basis, constraint, level) for level in levels], columns, roots)
+    return LearnedTerm([Smooth(term, basis, constraint, level) for level in levels], roots)

@@ -14,6 +14,8 @@ from pcrpls.errors import PcrplsError
 
 # The work grows with the cube of this count, and takes minutes here.
 MOST_COEFFICIENTS = 5_000
+# The model matrix is held in memory, and then takes 8 GiB.
+MOST_CELLS = 2**30
 _LARGEST_K = 2_000
 
 
