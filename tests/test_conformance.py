@@ -7,6 +7,7 @@ from typing import Any, Unpack, get_type_hints
 
 import numpy as np
 import pytest
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
@@ -37,7 +38,8 @@ def test_each_model(name, check, tmp_path):
 def unregistered():
     """The public functions that take a formula and return a fit, but are not known as models."""
     public = [f for name in pcrpls.__all__ if inspect.isfunction(f := getattr(pcrpls, name))]
-    kinds = {f: get_type_hints(f).get("return") for f in public if "formula" in f.__annotations__}
+    takes_formula = [f for f in public if "formula" in f.__annotations__]
+    kinds = {f: get_type_hints(f, localns={"Axes": Axes}).get("return") for f in takes_formula}
     models = {f for f, kind in kinds.items() if inspect.isclass(kind) and issubclass(kind, Results)}
     return {f.__name__ for f in models - set(registry.all_models().values())}
 

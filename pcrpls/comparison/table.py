@@ -313,10 +313,8 @@ def _name_in(key: str) -> str:
 
 def _fit_table(statistics: pd.DataFrame) -> Table:
     """Each row is rounded as suits it."""
-    table, decimals = (
-        _table("Fit", statistics),
-        dict(zip(_STATISTICS.values(), [0, 4, 1], strict=True)),
-    )
+    table = _table("Fit", statistics)
+    decimals = dict(zip(_STATISTICS.values(), [0, 4, 1], strict=True))
 
     def rounded(value: Cell, name: Cell) -> Cell:
         is_finite = isinstance(value, float) and np.isfinite(value)

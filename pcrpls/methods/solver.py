@@ -118,3 +118,12 @@ class Solver(Method, ABC):
     ) -> LeftOut | None:
         """All n fits without refitting, if the method knows how. `problem` is of `sample`."""
         return None
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """Each response's RSS with no predictor, and under least squares on all `rank` directions."""
+
+    null_rss: Floats
+    full_rss: Floats
+    rank: int

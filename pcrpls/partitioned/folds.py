@@ -21,8 +21,7 @@ from pcrpls.partitioned.passes import over_partitions
 from pcrpls.partitioned.rows import Kept, Selection
 from pcrpls.progress import with_progress
 from pcrpls.resampling.strategies import errors_on, leave_each_out
-from pcrpls.resampling.tally import MeanErrors, tally
-from pcrpls.resampling.validation import Validation
+from pcrpls.resampling.validation import MeanErrors, Validation, tally
 
 MOST_FOLDS = 200
 

@@ -17,9 +17,8 @@ from matplotlib.transforms import Bbox
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError
 from pcrpls.plots.dates import mark_dates
-from pcrpls.plots.fonts import as_text
 from pcrpls.plots.legend import EarlierCharts, add_legend
-from pcrpls.plots.style import shortened
+from pcrpls.plots.style import as_text, shortened
 
 SIZE = 6.4, 4.4
 # In points: the size of the title, the width of a letter in it or in a label, and that of a digit.

@@ -13,8 +13,7 @@ from matplotlib.quiver import Quiver
 from matplotlib.text import Annotation, Text
 
 from pcrpls.arrays import Bools, Floats
-from pcrpls.plots.fonts import as_text
-from pcrpls.plots.style import GREY, colour, shortened
+from pcrpls.plots.style import GREY, as_text, colour, shortened
 
 # In points: the letters' size, a line of them, and how far a name may be set from its point.
 _FONT, _LINE, _DISTANCES = 8, 9.5, (3, 9, 17, 27, 40)

@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 
-from pcrpls.plots.fonts import as_text
-from pcrpls.plots.style import shortened
+from pcrpls.plots.style import as_text, shortened
 
 # In points: the width of a letter, and that of an entry's symbol with its gaps.
 _LETTER, _SYMBOL = 4.7, 36

@@ -17,8 +17,8 @@ from numpy.typing import ArrayLike
 from pcrpls.arrays import Bools, Floats
 from pcrpls.plots import style
 from pcrpls.plots.dates import mark_dates
-from pcrpls.plots.fonts import as_text
 from pcrpls.plots.legend import EarlierCharts
+from pcrpls.plots.style import as_text
 
 # A line of more points than this has no dot at each.
 _MOST_DOTS = 40

@@ -15,7 +15,7 @@ from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError
 from pcrpls.plots import style
 from pcrpls.plots.chart import Chart
-from pcrpls.plots.fonts import as_text
+from pcrpls.plots.style import as_text
 
 # In inches: the size of one panel.
 _WIDTH, _HEIGHT = 4.2, 3.3

@@ -17,9 +17,8 @@ from pcrpls.methods.solver import LeftOut, Solver
 from pcrpls.progress import with_progress
 from pcrpls.resampling.segments import Segments
 from pcrpls.resampling.strategies import FoldFit, Merge, Refit
-from pcrpls.resampling.tally import MeanErrors, tally
 from pcrpls.resampling.together import ByFold, Together, WholeFit
-from pcrpls.resampling.validation import Validation
+from pcrpls.resampling.validation import MeanErrors, Validation, tally
 
 # Rotating blurs the short axes by the rounding of the longest, which an outlier can make huge.
 _MOST_UNEVEN = 1e6

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcrpls.arrays import Floats, divide_or_zero
-from pcrpls.methods.baseline import Baseline
+from pcrpls.methods.solver import Baseline
 
 # Below this share of the null RSS a fit is exact, and differs from other such by rounding alone.
 _EXACT = 1e-24

@@ -141,11 +141,9 @@ class State:
         """What `augment` adds to new rows or to those kept, each (rows,) or (rows, responses)."""
         if newdata is None:
             return {".fitted": self.fitted, ".resid": self.residuals[0]}
-        fitted, outcome, table = (
-            self.predictions(newdata)[0],
-            self.design.outcome,
-            as_table(newdata),
-        )
+        fitted = self.predictions(newdata)[0]
+        outcome = self.design.outcome
+        table = as_table(newdata)
         if outcome is None or not all(name in table for name in names_in(outcome.expression)):
             return {".fitted": fitted}
         return {".fitted": fitted, ".resid": self.observed(self.design.response(newdata)) - fitted}

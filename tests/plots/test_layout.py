@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 import pcrpls
-from pcrpls.plots.fonts import as_text
 from pcrpls.plots.labels import spread
+from pcrpls.plots.style import as_text
 from tests.plots import reading as read
 from tests.plots.reading import drawn, hitters_pcr, olive_pls
 

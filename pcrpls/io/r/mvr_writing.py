@@ -94,10 +94,8 @@ class _Parts:
     def of_rows(self, frame: ModelFrame, rows: RowLabels) -> dict[str, object]:
         state = self.state
         fitted = state.path.predict(state.usable(frame.x))[:, 1:].transpose(0, 2, 1)
-        residuals, y_scores = (
-            frame.y[:, :, None] - fitted,
-            state.y_scores(frame.y - state.path.y_mean),
-        )
+        residuals = frame.y[:, :, None] - fitted
+        y_scores = state.y_scores(frame.y - state.path.y_mean)
         return {
             "scores": self.by_component(state.training_scores, rows.names, "scores"),
             "Yscores": self.by_component(y_scores, rows.names, "scores"),

@@ -11,8 +11,7 @@ import numpy as np
 from pcrpls.arrays import Floats
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
-from pcrpls.methods.baseline import Baseline
-from pcrpls.methods.solver import Parameter, Solver
+from pcrpls.methods.solver import Baseline, Parameter, Solver
 
 GRID_POINTS = 100
 LAM = Parameter("lam", "Penalty (lam)", "log", order=4)

@@ -11,9 +11,9 @@ from pcrpls.arrays import Floats, Ints, divide_or_zero
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
-from pcrpls.methods.baseline import Baseline
 from pcrpls.methods.penalised.base import PenalisedSolver, Solution, between, log_grid
 from pcrpls.methods.penalised.lasso_homotopy import follow
+from pcrpls.methods.solver import Baseline
 from pcrpls.progress import with_progress
 
 # The default grid ends at this share of the lam at which the first column joins.

@@ -9,8 +9,8 @@ import numpy as np
 from pcrpls.arrays import Floats, column_squares
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.problem import Problem
-from pcrpls.methods.baseline import Baseline
 from pcrpls.methods.penalised.base import Solution
+from pcrpls.methods.solver import Baseline
 
 
 @dataclass(frozen=True, eq=False)

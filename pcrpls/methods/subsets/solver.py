@@ -14,8 +14,7 @@ from pcrpls.errors import PcrplsError
 from pcrpls.linalg.decompose import ALIASING, ROUNDING, independent_columns, triangle
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
-from pcrpls.methods.baseline import Baseline
-from pcrpls.methods.solver import Parameter, Solver
+from pcrpls.methods.solver import Baseline, Parameter, Solver
 from pcrpls.methods.subsets.exhaustive import MOST_BRANCHES, MOST_COLUMNS, best_subsets
 from pcrpls.progress import with_progress
 

@@ -14,10 +14,10 @@ from pcrpls.errors import PcrplsError
 from pcrpls.linalg.leverage import Leverage
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
-from pcrpls.methods.baseline import Baseline
 from pcrpls.methods.components.cppls import CanonicalPath
 from pcrpls.methods.components.nipals import deflated_scores
 from pcrpls.methods.components.pls_freedom import pls_freedom
+from pcrpls.methods.solver import Baseline
 from pcrpls.partitioned.passes import lazily
 from pcrpls.resampling.rules import least
 from pcrpls.results.criteria import Freedom

@@ -218,10 +218,8 @@ def _nested_anova(fits: Sequence[OLSState]) -> pd.DataFrame:
     for number, pair in enumerate(pairwise(fits), start=1):
         if not _are_nested(*sorted(pair, key=lambda fit: fit.test_df)):
             warn(f"fits {number} and {number + 1} are not nested, so their F test is not valid.")
-    residual_df, rss = (
-        np.array([fit.test_df for fit in fits], int),
-        np.array([fit.ssr[0] for fit in fits]),
-    )
+    residual_df = np.array([fit.test_df for fit in fits], int)
+    rss = np.array([fit.ssr[0] for fit in fits])
     df, squares = -np.diff(residual_df, prepend=np.nan), -np.diff(rss, prepend=np.nan)
     largest = fits[int(residual_df.argmin())]
     f = ratio(ratio(squares, df), largest.variance[0] * largest.source.mean_weight)

@@ -32,10 +32,10 @@ from pcrpls.io.archive.schemas.base import NOTES, POINT, SCALING, SCHEME, SEGMEN
 from pcrpls.linalg.leverage import Leverage
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
-from pcrpls.methods.baseline import Baseline
 from pcrpls.methods.calibration.transfer import SpectralMap
 from pcrpls.methods.components.cppls import CanonicalProblem
 from pcrpls.methods.components.nipals import MissingProblem
+from pcrpls.methods.solver import Baseline
 from pcrpls.resampling.validation import PooledValidation, Validation
 from pcrpls.results.base import Results
 from pcrpls.results.criteria import Freedom
