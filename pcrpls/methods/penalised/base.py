@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
 
-from pcrpls.arrays import Floats
+from pcrpls.arrays import Floats, Ints
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
 from pcrpls.methods.solver import Baseline, Parameter, Solver
@@ -26,6 +27,12 @@ class Solution(ABC):
     def coef(self, lam: Floats) -> Floats:
         """The slopes (lam, p, responses)."""
 
+    def interpolated(self, grid: Floats, lam: Floats) -> Floats:
+        """Slopes that are exact on a falling grid, linear between, and 0 from its top upwards."""
+        coef = self.coef(grid)
+        coef[0] = 0
+        return between(grid, coef, lam)
+
     @abstractmethod
     def rss(self, lam: Floats) -> Floats:
         """The residual sums of squares (lam, responses)."""
@@ -42,6 +49,20 @@ class Solution(ABC):
     @abstractmethod
     def baseline(self) -> Baseline:
         """The two ends of the path."""
+
+
+class SparsePath(CoefPath):
+    """A fold's path, of which few columns are in use. It predicts from those alone."""
+
+    def predict(self, x: Floats, offset: Floats | None = None) -> Floats:
+        used, few = self._in_use
+        return few.predict(x[:, used], offset)
+
+    @cached_property
+    def _in_use(self) -> tuple[Ints, CoefPath]:
+        used = np.flatnonzero(self.coef.any(axis=(0, 2)))
+        rest = None if self.x_remainder is None else self.x_remainder[used]
+        return used, CoefPath(self.coef[:, used], self.x_mean[used], self.y_mean, x_remainder=rest)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,6 +6,7 @@ scales y, which does not cancel. The fits themselves stay exact.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
@@ -15,14 +16,33 @@ from pcrpls.arrays import Floats, divide_or_zero
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample
-from pcrpls.methods.penalised.base import PenalisedSolver, Solution, between, log_grid
+from pcrpls.methods.penalised.base import PenalisedSolver, Solution, log_grid
 from pcrpls.methods.penalised.lasso import LassoSolver, largest_product
 from pcrpls.methods.penalised.ridge import RidgeSolver
 
 # The defaults of glmnet.control: mnlam, fdev and devmax.
 _FEWEST_POINTS = 5
 _LEAST_GAIN = 1e-5
-_MOST_EXPLAINED = 0.999
+MOST_EXPLAINED = 0.999
+# The grid for a smaller alpha is the one for this.
+LEAST_ALPHA = 1e-3
+OWN_GRIDS = "As in cv.glmnet, every fold is fitted on a grid of its own, and interpolated."
+
+
+def default_grid(top: float, n: int, p: int) -> Floats:
+    return np.array(log_grid(top, top * (1e-2 if n < p else 1e-4)))
+
+
+def ends_the_path(explained: Sequence[float], family: str = "gaussian") -> bool:
+    """Whether glmnet stops after fits that explain these shares of the deviance."""
+    if len(explained) < _FEWEST_POINTS:
+        return False
+    last = explained[-1]
+    if family == "poisson":
+        has_levelled = last - explained[-_FEWEST_POINTS] < 10 * _LEAST_GAIN * last
+    else:
+        has_levelled = last - explained[-2] < _LEAST_GAIN * (last if family == "gaussian" else 1)
+    return has_levelled or last > MOST_EXPLAINED
 
 
 def _stretch(problem: Problem) -> float:
@@ -45,37 +65,34 @@ class Glmnet(PenalisedSolver):
 
     @classmethod
     def on_default_grid(cls, problem: Problem) -> Self:
-        return cls(tuple(cls._own_grid(problem)[0].tolist()), own_grids=True)
+        return cls(tuple(cls.own_grid(problem)[0].tolist()), own_grids=True)
 
     @classmethod
-    def _own_grid(cls, problem: Problem) -> tuple[Floats, Solution]:
+    def own_grid(cls, problem: Problem) -> tuple[Floats, Solution]:
         """The grid that glmnet gives these rows: it ends once the fit stops improving."""
         n, p, unit = problem.nobs, problem.x.shape[1], cls.unit(problem)
         top = largest_product(problem) * _stretch(problem) / n / cls.alpha
-        lam = np.array(log_grid(top, top * (1e-2 if n < p else 1e-4)))
+        lam = default_grid(top, n, p)
         solution = cls.solution(problem, lam[-1] * unit)
         null_rss = solution.baseline.null_rss
-        explained = divide_or_zero(null_rss - solution.rss(lam * unit)[:, 0], null_rss)
-        gain = np.diff(explained, prepend=0)
-        ends = (gain < _LEAST_GAIN * explained) | (explained > _MOST_EXPLAINED)
-        ends[: _FEWEST_POINTS - 1], ends[-1] = False, True
-        return lam[: ends.argmax() + 1], solution
+        explained = divide_or_zero(null_rss - solution.rss(lam * unit)[:, 0], null_rss).tolist()
+        ends = (k for k in range(len(lam)) if ends_the_path(explained[:k]))
+        return lam[: next(ends, None)], solution
 
     def fold_note(self) -> str:
         if not self.own_grids:
             return super().fold_note()
-        return "As in cv.glmnet, every fold is fitted on a grid of its own, and interpolated."
+        return OWN_GRIDS
 
     def solve(self, problem: Problem) -> CoefPath:
         if not self.own_grids:
             return super().solve(problem)
-        own, solution = self._own_grid(problem)
-        coef = solution.coef(own * self.unit(problem))
-        if not np.array_equal(own, self.lam):
-            # glmnet labels its first fit with the top of the grid, but makes it at lam = inf.
-            coef[0] = 0
-            coef = between(own, coef, self.points["lam"])
-        return problem.in_data_units(coef)
+        own, solution = self.own_grid(problem)
+        lam, unit = self.points["lam"], self.unit(problem)
+        if np.array_equal(own, lam):
+            return problem.in_data_units(solution.coef(lam * unit))
+        # glmnet labels its first fit with the top of the grid, but makes it at lam = inf.
+        return problem.in_data_units(solution.interpolated(own * unit, lam * unit))
 
 
 @dataclass(frozen=True)
@@ -83,7 +100,7 @@ class GlmnetRidge(Glmnet, RidgeSolver):
     """glmnet with alpha = 0."""
 
     objective = "RSS/(2n) + lam/sd(y) * sum(b^2)/2"
-    alpha = 1e-3
+    alpha = LEAST_ALPHA
     # The grid depends on the columns themselves, and the scales on each fold's number of rows.
     rotates = False
 

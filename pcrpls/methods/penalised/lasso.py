@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -11,8 +12,10 @@ from pcrpls.arrays import Floats, Ints, divide_or_zero
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
-from pcrpls.methods.penalised.base import PenalisedSolver, Solution, between, log_grid
-from pcrpls.methods.penalised.lasso_homotopy import follow
+from pcrpls.linalg.sample import Sample, Scaling
+from pcrpls.methods.penalised.base import PenalisedSolver, Solution, SparsePath, between, log_grid
+from pcrpls.methods.penalised.lasso_homotopy import Knot, follow
+from pcrpls.methods.penalised.lasso_screened import is_worth_screening, screened
 from pcrpls.methods.solver import Baseline
 from pcrpls.progress import with_progress
 
@@ -33,21 +36,33 @@ class Knots(Solution):
 
     @classmethod
     def of(cls, problem: Problem, least: float = 0.0) -> Knots:
+        quick = screened(problem, least) if is_worth_screening(problem) else None
         # With no drops there is a knot for each direction, which is estimate enough for a bar.
-        found = with_progress(follow(problem, least), "Following the path", problem.rank + 1)
+        plain = with_progress(follow(problem, least), "Following the path", problem.max_rank + 1)
+        return cls.gathered(quick or plain, problem)
+
+    @classmethod
+    def gathered(cls, found: Iterable[Knot], problem: Problem) -> Knots:
         lam, active, values, rss = zip(*found, strict=True)
         p, every = problem.x.shape[1], np.concatenate(active)
         used = np.bincount(every, minlength=p) > 0
         slopes = np.zeros((len(lam), used.sum()))
         rows = np.repeat(np.arange(len(lam)), [len(columns) for columns in active])
         slopes[rows, (used.cumsum() - 1)[every]] = np.concatenate(values)
-        return cls(np.array(lam), slopes, np.flatnonzero(used), np.array(rss), p, problem.rank)
+        # The rank is costly, and says something only of a path that reaches least squares.
+        rank = problem.max_rank if lam[-1] else problem.rank
+        return cls(np.array(lam), slopes, np.flatnonzero(used), np.array(rss), p, rank)
 
     def coef(self, lam: Floats) -> Floats:
         coef = np.zeros((len(lam), self.p, 1))
         # Adding 0 turns -0 into 0.
         coef[:, self.columns, 0] = between(self.lam, self.slopes, lam) + 0.0
         return coef
+
+    def interpolated(self, grid: Floats, lam: Floats) -> Floats:
+        slopes = between(self.lam, self.slopes, grid)
+        slopes[0] = 0
+        return replace(self, lam=grid, slopes=slopes).coef(lam)
 
     def rss(self, lam: Floats) -> Floats:
         """The part of the residual that grows with lam is orthogonal to the rest."""
@@ -120,3 +135,6 @@ class LassoSolver(PenalisedSolver):
             return super().solve(problem)
         knots = Knots.of(problem)
         return problem.in_data_units(knots.coef(knots.lam_at(np.array(self.fraction))))
+
+    def fit(self, sample: Sample, scaling: Scaling) -> CoefPath:
+        return SparsePath(**vars(super().fit(sample, scaling)))
