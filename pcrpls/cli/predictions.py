@@ -29,6 +29,8 @@ def predictions(fit: Any, table: pd.DataFrame, alpha: float) -> pd.DataFrame:
         return pd.DataFrame(columns, table.index).set_axis(["class", *names], axis=1)
     means = fit.predict(table)
     try:
+        if not hasattr(fit, "get_prediction"):
+            raise PcrplsError("this method gives none.")
         prediction = fit.get_prediction(table)
     except PcrplsError as reason:
         warn(f"there are no intervals: {reason}")

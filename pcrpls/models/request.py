@@ -10,10 +10,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from pcrpls.data.table import is_partitioned
-from pcrpls.errors import PcrplsError, one_of, quoted
+from pcrpls.errors import PcrplsError, did_you_mean, one_of, quoted
 from pcrpls.formula.build import build_frame, chosen_rows, row_weights
 from pcrpls.formula.design import Design
 from pcrpls.formula.source import PER_ROW, ModelCall, Source
+from pcrpls.formula.syntax import backticked
 from pcrpls.linalg.sample import Scaling
 from pcrpls.models import partitioned
 from pcrpls.models.base import NA_ACTIONS, DataOptions
@@ -149,6 +150,19 @@ def check_one_response(subject: str, design: Design) -> None:
             f"{subject} takes one response, and the formula gives "
             f"{len(design.responses)}: {quoted(design.responses)}. Fit each of them alone."
         )
+
+
+def columns_named(design: Design, name: str, keyword: str) -> slice:
+    """The one column of this name, or else all those of the term."""
+    for spelling in name, backticked(name):
+        if spelling in design.columns:
+            return slice(j := design.columns.index(spelling), j + 1)
+        if spelling in design.term_slices:
+            return design.term_slices[spelling]
+    raise PcrplsError(
+        f"{keyword} names {name!r}, which is no column or term of the formula."
+        f"{did_you_mean(name, design.columns)} The columns are {quoted(design.columns)}."
+    )
 
 
 def _plain(name: str, value: Any) -> object:

@@ -100,6 +100,10 @@ def noted(*sentences: str) -> list[str]:
 def constant_columns(training: Training, found: WholeFit | None = None) -> str:
     constant = (found or training.problem).constant
     names = [training.source.design.columns[j] for j in np.flatnonzero(constant)]
+    return constant_note(names)
+
+
+def constant_note(names: Sequence[str]) -> str:
     if len(names) > 1:
         return f"Columns {quoted(names)} are constant, so their slopes are 0."
     return f"Column {quoted(names)} is constant, so its slope is 0." if names else ""

@@ -77,6 +77,8 @@ class FoldLoss:
 
     def without_folds(self) -> FoldLoss:
         """The same `mean` and `se` from two folds, since there may be a fold for every row."""
+        if len(self.fold_weight) == 2:
+            return self
         return FoldLoss(self.mean + np.nan_to_num([-self.se, self.se]), np.ones(2))
 
     def _standard_error(self, fold_ss: Floats) -> Floats:

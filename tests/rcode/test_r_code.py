@@ -9,6 +9,7 @@ from pcrpls import (
     continuum,
     cppls,
     datasets,
+    elastic_net,
     gam,
     glm,
     lasso,
@@ -63,6 +64,7 @@ def chosen(**options):
     return HITTERS, make, "coef(fit, 3)", lambda fit: fit.params[fit.params != 0]
 
 
+BINOMIAL = {"family": "binomial"}
 CASES = {
     "lm": linear(ols, "Salary ~ . + Hits:League", HITTERS, subset="Years > 2", weights="Walks"),
     "lm by row": linear(ols, "Salary ~ .", HITTERS, subset=MASK, weights=np.arange(70) / 7),
@@ -96,6 +98,17 @@ CASES = {
     "ridge glmnet": linear(ridge, "Salary ~ .", HITTERS, lam=20, convention="glmnet"),
     "lasso": linear(lasso, "Salary ~ .", HITTERS, fraction=0.6),
     "lasso uncentred": linear(lasso, "Salary ~ .", HITTERS, lam=500, center=False),
+    "net": linear(elastic_net, "Salary ~ . + offset(Hits)", HITTERS, weights="Walks", scale=False),
+    "net classes": linear(elastic_net, "League ~ Hits + Years", HITTERS, lam=1e-3, **BINOMIAL),
+    "net trials": linear(elastic_net, "cbind(Hits, AtBat) ~ RBI + Years", HITTERS, **BINOMIAL),
+    "net shares": linear(elastic_net, "Hits / AtBat ~ RBI + Years", HITTERS, lam=1e-3, **BINOMIAL),
+    "net counts": linear(
+        elastic_net,
+        "HmRun ~ RBI + Years + Runs",
+        HITTERS,
+        family="poisson",
+        penalty_factor=[0, 1, 2],
+    ),
     "subsets": chosen(),
     "forward": chosen(search="forward", weights="Walks"),
     "loess": fitted(loess, "wage ~ log(age)", WAGE[:200], span=[0.5, 1], weights="year"),
@@ -113,6 +126,7 @@ TOLERANCES = {
     "glm": 1e-8,
     "lasso": 1e-8,
     "ridge": 1e-8,
+    "net": 1e-6,
 }
 
 

@@ -29,6 +29,7 @@ from pcrpls.io.archive.forms import (
     Variant,
     choice,
     mask,
+    named,
     positions,
     require,
 )
@@ -58,6 +59,7 @@ VALUE = _Value()
 _KINDS: dict[type, tuple[str, Form]] = {
     numbers.Real: ("number", NUMBER),
     list: ("list", Converted(Each(VALUE), list, list)),
+    dict: ("named", named(VALUE)),
     tuple: ("tuple", Each(VALUE)),
     dt.datetime: ("moment", Converted(TEXT, lambda value: value.isoformat(), pd.Timestamp)),
     dt.date: ("date", Converted(TEXT, dt.date.isoformat, dt.date.fromisoformat)),

@@ -10,6 +10,7 @@ from pcrpls.errors import PcrplsError
 from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.io.r.terms_writing import TermsWriter
 from pcrpls.models.additive.terms import smooth_calls
+from pcrpls.models.penalised.net_state import ElasticNetState
 from pcrpls.results.base import Results
 from pcrpls.results.state import State
 
@@ -17,6 +18,12 @@ from pcrpls.results.state import State
 @singledispatch
 def model_to_r(state: State, with_rows: bool, fit: Results[Any]) -> RValue:
     return list_to_r(state, **state.values)
+
+
+@model_to_r.register
+def _net_to_r(state: ElasticNetState, with_rows: bool, fit: object) -> RValue:
+    family = {"family": state.net.family, "link": state.family.links[0]}
+    return list_to_r(state, lam=state.lam, alpha=state.net.alpha, **family)
 
 
 def list_to_r(state: State, **settings: object) -> RValue:

@@ -6,7 +6,7 @@ from numba.extending import overload, register_jitable
 
 from pcrpls.arrays import Floats
 from pcrpls.linalg.compiled import jit
-from pcrpls.methods.penalised import cholesky, lasso_steps
+from pcrpls.methods.penalised import cholesky, lasso_steps, net_newton
 
 _OPTIONS = {"error_model": "numpy", "fastmath": {"reassoc", "contract"}}
 
@@ -49,7 +49,15 @@ for step in (
     cholesky.append,
     cholesky.delete,
     lasso_steps.next_join,
+    net_newton.evaluate,
+    net_newton.objective,
+    net_newton.renew,
+    net_newton.admit,
+    net_newton.step,
+    net_newton.reactivate,
+    net_newton.minimise,
 ):
     register_jitable(error_model="numpy")(step)
 
 follow_lasso = jit(nogil=True)(lasso_steps.follow)
+follow_net = jit(nogil=True)(net_newton.follow)

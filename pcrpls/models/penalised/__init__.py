@@ -1,1 +1,1 @@
-"""Ridge regression and the lasso."""
+"""Ridge regression, the lasso and the elastic net."""

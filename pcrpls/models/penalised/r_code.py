@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from pcrpls.linalg.sample import Scaling
 from pcrpls.methods.penalised.glmnet import GlmnetLasso, GlmnetRidge
+from pcrpls.models.penalised.net_state import ElasticNetState
 from pcrpls.models.penalised.state import LassoState, PenalisedState, RidgeState
-from pcrpls.rcode.script import RArguments, Script, literal, no_call, r_call
+from pcrpls.rcode.script import RArguments, Script, literal, no_call, numbers, r_call
+from pcrpls.results.state import State
 
 
 def ridge_code(state: RidgeState, script: Script) -> str:
@@ -30,22 +34,44 @@ def lasso_code(state: LassoState, script: Script) -> str:
 
 def _glmnet(state: PenalisedState, script: Script, kind: type[GlmnetRidge | GlmnetLasso]) -> str:
     script.refuse_offset("glmnet")
+    lam = state.lam
+    if state.solver.convention != "glmnet":
+        lam = float(state.textbook_lam[0]) / kind.unit(state.known_problem)
+    return _glmnet_call(
+        state, script, "y", {"alpha": str(round(kind.alpha)), "lambda": literal(lam)}
+    )
+
+
+def elastic_net_code(state: ElasticNetState, script: Script) -> str:
+    net, frame, outcome, y = state.net, state.source.frame, state.design.outcome, "y"
+    # glmnet takes proportions or counts as two columns, with the successes second.
+    if len(state.design.responses) == 2:
+        y = "y[, 2:1]"
+    elif state.family.proportions and outcome and not outcome.labels:
+        y = "cbind(1 - y, y)" if frame is None or (frame.y % 1).any() else y
+    arguments: RArguments = {
+        "family": literal(net.family),
+        "offset": "model.offset(frame)" if state.design.offsets else None,
+        "alpha": literal(net.alpha),
+        "lambda": literal(state.lam),
+        "penalty.factor": None if net.factors is None else numbers(np.array(net.factors)),
+    }
+    return _glmnet_call(state, script, y, arguments)
+
+
+def _glmnet_call(state: State, script: Script, y: str, own: RArguments) -> str:
     if len(state.design.columns) < 2:
         raise no_call("a penalised fit on one column")
     if state.scaling.pareto:
         raise no_call("a penalised fit with Pareto scaling")
-    scaling, lam = state.scaling, state.lam
-    if state.solver.convention != "glmnet":
-        lam = float(state.textbook_lam[0]) / kind.unit(state.known_problem)
     script.packages.append("glmnet")
     steps, weights = script.matrices()
     arguments: RArguments = {
         "weights": weights,
-        "alpha": str(round(kind.alpha)),
-        "lambda": literal(lam),
-        "standardize": None if scaling.scale else "FALSE",
-        "intercept": None if scaling.center else "FALSE",
+        **own,
+        "standardize": None if state.scaling.scale else "FALSE",
+        "intercept": None if state.scaling.center else "FALSE",
         # By default glmnet stops some digits short of the minimum.
         "control": "list(thresh = 1e-24, maxit = 1e8)",
     }
-    return script.text(steps, r_call("glmnet", "x", "y", named=arguments))
+    return script.text(steps, r_call("glmnet", "x", y, named=arguments))

@@ -33,6 +33,21 @@ def tuning_values(name: str, given: object) -> Floats:
     return floats + 0.0
 
 
+def one_value(name: str, given: object) -> Floats:
+    values = tuning_values(name, given)
+    if len(values) > 1:
+        raise PcrplsError(f"at() takes one value of {name}. For several, fit again with them.")
+    return values
+
+
+def point_at(grid: Floats, lam: float, reason: str = "as asked") -> Point:
+    """The point of the grid that has this lam, or else one between those of the grid."""
+    on_grid = np.isclose(grid, lam, rtol=1e-13, atol=0)
+    return (
+        Point(int(on_grid.argmax()), reason) if on_grid.any() else Point(None, reason, {"lam": lam})
+    )
+
+
 class PenalisedState(LinearState):
     """A penalised fit, which can stand between the points of its grid and beyond them."""
 
@@ -82,17 +97,12 @@ class PenalisedState(LinearState):
         if len(names) > 1:
             raise PcrplsError(f"give lam or {self.extent.name}, not both: each sets the other.")
         (name,), (given,) = names, where.values()
-        values = tuning_values(name, given)
-        if len(values) > 1:
-            raise PcrplsError(f"at() takes one value of {name}. For several, fit again with them.")
+        values = one_value(name, given)
         lam, reason = float(values[0]), "as asked"
         if name != "lam":
             lam = float(self.path.solution.lam_at(values)[0] / self.path.unit)
             reason = f"for {name} = {values[0]:g}"
-        on_grid = np.isclose(self.solver.lam, lam, rtol=1e-13, atol=0)
-        if on_grid.any():
-            return Point(int(on_grid.argmax()), reason)
-        return Point(None, reason, {"lam": lam})
+        return point_at(self.solver.points["lam"], lam, reason)
 
     def layouts(self) -> list[Layout]:
         return [

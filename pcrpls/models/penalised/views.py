@@ -5,17 +5,22 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from pcrpls.arrays import Floats
 from pcrpls.methods.penalised.base import LAM
 from pcrpls.methods.penalised.lasso import Knots
+from pcrpls.models.penalised.net_state import ElasticNetState
 from pcrpls.models.penalised.state import PenalisedState
 from pcrpls.plots.chart import Chart
-from pcrpls.results.views.coefficients import profiles, shrinkage
-from pcrpls.results.views.kinds import view
+from pcrpls.plots.columns import by_column
+from pcrpls.results.views.coefficients import UNITS, profiles, shrinkage, slope_lines
+from pcrpls.results.views.kinds import POINTS, view
 from pcrpls.results.views.linear import LINEAR
+from pcrpls.results.views.options import titled
 from pcrpls.results.views.path_axes import PathAxis, path_axis
-from pcrpls.results.views.validation import criterion, validation
+from pcrpls.results.views.rows import predicted, residuals
+from pcrpls.results.views.validation import criterion, held_out_loss, validation
 
 _STEPS = 100
 
@@ -34,12 +39,13 @@ def exact_path(
     along, whole = PathAxis.of(state.layout(parameter, lam)), state.path
     coef = whole.solution.coef(lam[along.positions] * whole.unit) / whole.x_scale[:, None]
     if parameter is LAM:
-        # The names go at the right, so that is where the slopes must have grown apart.
-        along, coef = (
-            replace(along, axis=replace(along.axis, reverse=True), x=along.x[::-1]),
-            coef[::-1],
-        )
+        along, coef = _reversed(along), coef[::-1]
     return profiles(state, along, coef, units, response)
+
+
+def _reversed(along: PathAxis) -> PathAxis:
+    """The names go at the right, so that is where the slopes must have grown apart."""
+    return replace(along, axis=replace(along.axis, reverse=True), x=along.x[::-1])
 
 
 def _penalties(state: PenalisedState, logarithmic: bool) -> Floats:
@@ -62,5 +68,23 @@ def _penalties(state: PenalisedState, logarithmic: bool) -> Floats:
     return np.unique(np.concatenate([to_zero, np.geomspace(low, high, _STEPS), inside]))
 
 
+@view("path", POINTS, aliases="coefpath coefficientpath trace")
+def net_path(state: ElasticNetState, *, x: str | None = None, units: str = "scaled") -> Chart:
+    along, lengths = path_axis(state, x), state.unit_lengths(units)
+    if along.parameter is LAM:
+        along = replace(_reversed(along), positions=along.positions[::-1])
+    slopes, here = state.path.coef[along.positions], state.here.coef[0]
+    return slope_lines(state, along, slopes * lengths, here * lengths, units)
+
+
+@view("coefficients", aliases="coef params")
+def net_coefficients(state: ElasticNetState, *, units: str | None = None) -> Chart:
+    units = units or ("scaled" if state.scaling.scale else "data")
+    slopes = state.here.coef[0] * state.unit_lengths(units)
+    table = pd.DataFrame(slopes, state.design.columns, state.responses)
+    return by_column(titled("Coefficients", state), UNITS[units], table)
+
+
+ELASTIC_NET = (held_out_loss, net_path, net_coefficients, predicted, residuals)
 LASSO = (validation, exact_path, *LINEAR, criterion)
 RIDGE = (*LASSO, shrinkage)

@@ -13,6 +13,7 @@ from pcrpls import (
     continuum,
     cppls,
     datasets,
+    elastic_net,
     gam,
     glm,
     lasso,
@@ -87,6 +88,9 @@ CASES = {
     "ridge-glmnet": lambda: ridge(ALL, cement(), lam=0.5, convention="glmnet"),
     "lasso": lambda: lasso(ALL, cement(), fraction=[0.2, 0.6, 1]).at(fraction=0.5),
     "lasso-glmnet": lambda: lasso(ALL, cement(), lam=[2, 1], convention="glmnet").at(lam=1),
+    "elastic-net": lambda: elastic_net(
+        "I(wage > 100) ~ age + jobclass", wage(), family="binomial", penalty_factor={"age": 2}
+    ).at(lam=0.01),
     "subsets": lambda: subsets(ALL, cement(), size=2),
     "subsets-forward": lambda: subsets(ALL, cement(), size=2, search="forward", validation="LOO"),
     "subsets-backward": lambda: subsets(ALL, cement(), size=3, search="backward"),
