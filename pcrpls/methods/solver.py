@@ -1,13 +1,13 @@
 """The contracts between a method and everything that is written once for all methods."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar, Literal, Protocol
 
 import numpy as np
 
-from pcrpls.arrays import Bools, Floats
+from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.downdate import LEAST_SLACK
 from pcrpls.linalg.path import CoefPath
@@ -117,6 +117,12 @@ class Solver(Method, ABC):
         self, sample: Sample, problem: Problem, coef_at: int | None = None
     ) -> LeftOut | None:
         """All n fits without refitting, if the method knows how. `problem` is of `sample`."""
+        return None
+
+    def leave_one_out_in_blocks(
+        self, sample: Sample, problem: Problem
+    ) -> Iterator[tuple[Ints, LeftOut]] | None:
+        """The same for a few rows at a time, none of them unsafe, so that none need be kept."""
         return None
 
 

@@ -18,8 +18,10 @@ from pcrpls.progress import with_progress
 from pcrpls.resampling.segments import Segments
 from pcrpls.resampling.strategies import FoldFit, Merge, Refit
 from pcrpls.resampling.together import ByFold, Together, WholeFit
-from pcrpls.resampling.validation import MeanErrors, Validation, tally
+from pcrpls.resampling.validation import MeanErrors, Validation, tally, tally_rows
 
+# With more leave-one-out errors than this along the path, only their sums are kept.
+_MOST_KEPT = 2**21
 # Rotating blurs the short axes by the rounding of the longest, which an outlier can make huge.
 _MOST_UNEVEN = 1e6
 # If fitting together fails for more than this share of the folds, all take the exact route.
@@ -74,6 +76,11 @@ class Folds:
             bias=w @ without_row / w.sum(),
             variance=w @ about_mean**2 / w.sum(),
         )
+        is_long = len(w) * training_rss.size > _MOST_KEPT and len(w) > self.sample.width
+        if is_long and self._columns_are_fixed and self.segments.one_row_each:
+            blocks = solver.leave_one_out_in_blocks(self.sample, self.problem)
+            if blocks is not None:
+                return tally_rows(blocks, w, mean, training_rss, self.sample.nobs)
         errors = self._errors(solver)
         held = tally(
             errors, totals(w), mean, self._mean_only(solver), training_rss, self.sample.nobs

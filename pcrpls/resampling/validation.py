@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from pcrpls.arrays import Bools, Floats, divide_or_zero
+from pcrpls.arrays import Bools, Floats, Ints, divide_or_zero
 from pcrpls.linalg.sample import Sample
+from pcrpls.methods.solver import LeftOut
 from pcrpls.resampling.segments import Segments
 
 
@@ -202,3 +203,40 @@ def tally(
         mean_only=mean_only,
         own_ss=own_ss,
     )
+
+
+def tally_rows(
+    blocks: Iterable[tuple[Ints, LeftOut]],
+    weights: Floats,
+    mean: MeanErrors,
+    training_rss: Floats,
+    nobs: int,
+) -> PooledValidation:
+    """Leave-one-out errors that come in blocks of rows, and are summed without being kept."""
+    total, shape = weights.sum(), training_rss.shape
+    null_msep = mean.fold_ss.sum(axis=0) / total
+    pooling = divide_or_zero(1 / len(null_msep), null_msep)
+    bias, overall = np.zeros((2, *shape))
+    # Of each response's squared error, and then of the pooled one: the mean so far, and the
+    # sum of squares about it.
+    msep, scatter = np.zeros((2, shape[0], shape[1] + 1))
+    seen = 0.0
+    for rows, block in blocks:
+        w = weights[rows]
+        if not (weight := w.sum()):
+            continue
+        bias += np.tensordot(w, block.residuals, 1)
+        overall += np.tensordot(w, block.rss, 1)
+        squares = np.empty((len(w), *msep.shape))
+        np.square(block.residuals, out=squares[:, :, :-1])
+        squares[:, :, -1] = np.tensordot(squares[:, :, :-1], pooling, 1)
+        own = np.tensordot(w, squares, 1) / weight
+        squares -= own
+        scatter += np.tensordot(w, np.square(squares, out=squares), 1)
+        scatter += (own - msep) ** 2 * (seen * weight / (seen + weight))
+        seen += weight
+        msep += (own - msep) * (weight / seen)
+    se = np.sqrt(scatter / total / (nobs - 1))
+    optimism = (overall / total - training_rss) / nobs
+    sums = msep[None, :, :-1] * total, np.array([total]), bias / total
+    return PooledValidation(*sums, optimism, null_msep, mean.variance, nobs, se[:, :-1], se[:, -1])

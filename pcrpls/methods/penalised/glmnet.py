@@ -112,6 +112,9 @@ class GlmnetRidge(Glmnet, RidgeSolver):
     def leave_one_out(self, sample: Sample, problem: Problem, coef_at: int | None = None) -> None:
         """Each fold is refitted, as cv.glmnet does."""
 
+    def leave_one_out_in_blocks(self, sample: Sample, problem: Problem) -> None:
+        """Likewise."""
+
 
 @dataclass(frozen=True)
 class GlmnetLasso(Glmnet, LassoSolver):

@@ -1,7 +1,9 @@
 """Ridge regression (ESL 3.4.1): every lam from one singular value decomposition."""
 
+from collections.abc import Iterator
 from typing import Self
 
+from pcrpls.arrays import Ints
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample
 from pcrpls.methods.penalised.base import PenalisedSolver, log_grid
@@ -32,3 +34,8 @@ class RidgeSolver(PenalisedSolver):
         self, sample: Sample, problem: Problem, coef_at: int | None = None
     ) -> LeftOut | None:
         return ClosedForm(sample, problem, self.points["lam"]).left_out(coef_at)
+
+    def leave_one_out_in_blocks(
+        self, sample: Sample, problem: Problem
+    ) -> Iterator[tuple[Ints, LeftOut]] | None:
+        return ClosedForm(sample, problem, self.points["lam"]).blocks()

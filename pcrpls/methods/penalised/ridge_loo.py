@@ -6,6 +6,7 @@ The columns' scales and the weights' scale stay at their values on all rows. Bot
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -36,29 +37,45 @@ class ClosedForm:
     def left_out(self, coef_at: int | None = None) -> LeftOut:
         n, q = self.sample.y.shape
         residuals, rss = np.empty((2, n, len(self.lam), q))
-        slack = np.empty(n)
-        for rows in row_blocks(n, max(self.sample.width, len(self.lam) * q), cells=2**18):
-            u = self._whitened(rows)
-            squares = u * u
-            slack[rows] = 1 - self._w[rows] * (squares.sum(axis=1) + self._mean_leverage)
-            residuals[rows] = self._errors(rows, u, squares, slack[rows])
-            rss[rows] = self._rss_without(rows, u, squares, residuals[rows])
+        refitted: dict[int, Floats] = {}
+        for rows, block in self.blocks(refitted):
+            residuals[rows], rss[rows] = block.residuals, block.rss
+        coef = None if coef_at is None else self._slopes(coef_at, residuals[:, coef_at])
+        if coef is not None:
+            for row, slopes in refitted.items():
+                coef[row] = slopes[coef_at]
+        return LeftOut(residuals, rss, np.zeros(n, bool), coef)
 
-        steep = np.flatnonzero(slack < LEAST_SLACK)
+    def blocks(self, refitted: dict[int, Floats] | None = None) -> Iterator[tuple[Ints, LeftOut]]:
+        """Every row once, a few at a time. `refitted` collects the slopes of any refits."""
+
+        def block(rows: Ints, u: Floats, squares: Floats, errors: Floats) -> tuple[Ints, LeftOut]:
+            rss = self._rss_without(rows, u, squares, errors)
+            return rows, LeftOut(errors, rss, np.zeros(len(rows), bool))
+
+        (n, q), found = self.sample.y.shape, []
+        for part in row_blocks(n, max(self.sample.width, len(self.lam) * q), cells=2**17):
+            rows, u = np.arange(part.start, part.stop), self._whitened(part)
+            squares = u * u
+            slack = 1 - self._w[part] * (squares.sum(axis=1) + self._mean_leverage)
+            found.append(rows[slack < LEAST_SLACK])
+            if len(found[-1]):
+                rows, u, squares, slack = (
+                    v[slack >= LEAST_SLACK] for v in (rows, u, squares, slack)
+                )
+            yield block(rows, u, squares, self._errors(rows, u, squares, slack))
+
+        steep = np.concatenate(found)
         alone = self._in_the_span(steep)
         if alone.any():
             alone[alone] = ~self._is_blurred(steep[alone])
-            rows_alone = steep[alone]
-            u = self._whitened(rows_alone)
-            residuals[rows_alone] = self._errors_alone(rows_alone, u)
-            rss[rows_alone] = self._rss_without(rows_alone, u, u * u, residuals[rows_alone])
-
-        coef = None if coef_at is None else self._slopes(coef_at, residuals[:, coef_at])
-        for i in with_progress(steep[~alone], "Cross-validating", int((~alone).sum())):
-            residuals[i], rss[i], slopes = self._refit(i)
-            if coef is not None:
-                coef[i] = slopes[coef_at]
-        return LeftOut(residuals, rss, np.zeros(n, bool), coef)
+            u = self._whitened(steep[alone])
+            yield block(steep[alone], u, u * u, self._errors_alone(steep[alone], u))
+        for row in with_progress(steep[~alone].tolist(), "Cross-validating", int((~alone).sum())):
+            errors, rss, slopes = self._refit(row)
+            if refitted is not None:
+                refitted[row] = slopes
+            yield np.array([row]), LeftOut(errors[None], rss[None], np.zeros(1, bool))
 
     @cached_property
     def _spectrum(self) -> RidgeSolution:
@@ -99,14 +116,13 @@ class ClosedForm:
         """The fit (rows, lam, responses) from these shares (directions, lam) of each effect."""
         return np.tensordot(u, shares[:, :, None] * self._spectrum.effects[:, None], 1)
 
-    def _errors(self, rows: slice, u: Floats, squares: Floats, slack: Floats) -> Floats:
+    def _errors(self, rows: Ints, u: Floats, squares: Floats, slack: Floats) -> Floats:
         unexplained = self.sample.y[rows] - self.problem.y_mean - u @ self._spectrum.effects
         errors = self._fitted(u, self._lost)
         errors += unexplained[:, None]
         divisor = squares @ self._lost
         divisor *= self._w[rows, None]
-        # Rows with less slack than this are worked out again.
-        divisor += np.maximum(slack, LEAST_SLACK)[:, None]
+        divisor += slack[:, None]
         errors /= divisor[:, :, None]
         return errors
 
@@ -138,9 +154,12 @@ class ClosedForm:
         problem = self.problem
         if not len(rows) or problem.rank == problem.nobs - problem.scaling.center:
             return np.ones(len(rows), bool)
-        ones = np.full((len(self._w), 1), np.sqrt(self._mean_leverage))
-        basis = np.hstack([ones, self._whitened(slice(None))]) * np.sqrt(self._w)[:, None]
-        outside = -basis @ basis[rows].T
+        basis = np.empty((len(self._w), 1 + problem.rank))
+        basis[:, 0] = np.sqrt(self._mean_leverage)
+        for part in row_blocks(*self.sample.x.shape):
+            basis[part, 1:] = self._whitened(part)
+        basis *= np.sqrt(self._w)[:, None]
+        outside = basis @ -basis[rows].T
         outside[rows, np.arange(len(rows))] += 1
         outside -= basis @ (basis.T @ outside)
         return np.less(column_squares(outside), _IN_THE_SPAN**2)
@@ -162,13 +181,17 @@ class ClosedForm:
         problem = self.problem
         # Not the mean: the outlier drags that away, and subtracting it would blur the other rows.
         origin = self.sample.origin[: len(problem.x_mean)] * problem.scaling.center
-        x = (self.sample.x - origin) * (~problem.constant / problem.x_scale)
+        x = self.sample.x - origin
+        x *= ~problem.constant / problem.x_scale
         scaled = replace(self.sample, x=x)
         others = np.delete(np.arange(len(scaled)), row)
         fold = Problem.of(scaled.take(others), Scaling(problem.scaling.center, scale=False))
         # The fold takes its weights at mean 1 again, and this undoes that.
         lam = self.lam * fold.nobs / self._w[others].sum()
         path = fold.in_data_units(RidgeSolution.of(fold).coef(lam))
-        errors = scaled.y[:, None] - path.predict(scaled.x)
-        rss = np.tensordot(self._w, errors**2, 1)
-        return errors[row], rss, path.coef / problem.x_scale[:, None]
+        rss = np.zeros((len(lam), scaled.y.shape[1]))
+        for rows in row_blocks(len(x), rss.size):
+            rss += np.tensordot(
+                self._w[rows], (scaled.y[rows, None] - path.predict(x[rows])) ** 2, 1
+            )
+        return scaled.y[row] - path.predict(x[[row]])[0], rss, path.coef / problem.x_scale[:, None]

@@ -3,10 +3,13 @@ import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
 
+from pcrpls.arrays import row_blocks
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Scaling
+from pcrpls.methods.penalised import ridge_loo
 from pcrpls.methods.penalised.ridge import RidgeSolver
 from pcrpls.methods.penalised.ridge_spectrum import RidgeSolution
+from pcrpls.resampling import folds
 from pcrpls.resampling.folds import Folds
 from pcrpls.resampling.segments import single_rows
 from tests.linalg.cases import TROUBLES, orthonormal, plain, sample_of, scalings, seeds, troubled
@@ -91,3 +94,38 @@ def test_unscaled_it_equals_plain_refits_from_0_to_inf(trouble, seed, shape, cen
     )
     assert_close(quick.residuals(solver), slow.residuals(solver), 1e-9)
     assert_close(quick.coefficients(solver, 2), slow.coefficients(solver, 2), 1e-9)
+
+
+@pytest.mark.parametrize(
+    "trouble", ["none", "zero_weights", "constant_in_one_fold", "outlier_in_x", "outlier_in_y"]
+)
+@settings(max_examples=5)
+@given(seed=seeds, center=st.booleans())
+def test_summed_in_blocks_it_equals_plain_refits(trouble, seed, center):
+    sample = troubled(trouble, np.random.default_rng(seed), 25, 4, 2)
+    solver, scaling = RidgeSolver((0.0, 2.0, 50.0)), Scaling(center)
+    # A refit takes its own rows' weights at mean 1, and the closed form keeps those of all rows.
+    sample.weights[:] = 3 * np.sign(sample.weights)
+    rss = Problem.of(sample, scaling).rss(solver.fit(sample, scaling))
+    slow = Folds(sample, scaling, single_rows(25), shortcuts=False).validate(solver, rss)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(folds, "_MOST_KEPT", 0)
+        patch.setattr(ridge_loo, "row_blocks", lambda n, *_, **__: row_blocks(n, 1, 7))
+        quick = Folds(sample, scaling, single_rows(25)).validate(solver, rss)
+    assert len(quick.fold_ss) == 1
+    for name in "msep", "adjusted_msep", "bias", "se", "loss", "loss_se", "null_msep":
+        assert_close(getattr(quick, name), getattr(slow, name), 1e-8)
+
+
+@given(seeds)
+def test_summed_in_blocks_it_counts_each_row_by_its_weight(seed):
+    sample = troubled("zero_weights", np.random.default_rng(seed), 25, 4, 2)
+    solver, rows = RidgeSolver((0.1, 5.0)), Folds(sample, Scaling(scale=True), single_rows(25))
+    rss = rows.problem.rss(solver.solve(rows.problem))
+    kept = rows.validate(solver, rss)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(folds, "_MOST_KEPT", 0)
+        patch.setattr(ridge_loo, "row_blocks", lambda n, *_, **__: row_blocks(n, 1, 7))
+        summed = rows.validate(solver, rss)
+    for name in "msep", "optimism", "bias", "se", "loss_se":
+        assert_close(getattr(summed, name), getattr(kept, name), 1e-10)
