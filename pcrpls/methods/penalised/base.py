@@ -9,12 +9,14 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from pcrpls.arrays import Floats, Ints
+from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
 from pcrpls.methods.solver import Baseline, Parameter, Solver
 
 GRID_POINTS = 100
+# A fit within this share of least squares is as good as that. Below the second, an RSS is rounding.
+_NEGLIGIBLE, _EXACT = 1e-3, 1e-24
 LAM = Parameter("lam", "Penalty (lam)", "log", order=4)
 DF = Parameter("df", "Degrees of freedom", "count", counts="degrees of freedom", order=5)
 FRACTION = Parameter("fraction", "Fraction of the full L1 norm", order=6)
@@ -102,6 +104,19 @@ class PenalisedSolver(Solver):
     def on_default_grid(cls, problem: Problem) -> Self:
         """The solver for a call that names no values."""
 
+    def continued(self, solution: Solution, held_out_rss: Floats) -> Self | None:
+        """The default grid with more steps of the same ratio, or None if it ends at least squares.
+
+        `held_out_rss` is the validation's error at its end, on the scale of the training RSS.
+        """
+        last = self.lam[-1]
+        more = last * (last / self.lam[-2]) ** np.arange(GRID_POINTS)
+        done = is_least_squares(solution, more, held_out_rss)
+        if done[0]:
+            return None
+        count = done.argmax() + 1 if done.any() else len(more)
+        return replace(self, lam=(*self.lam, *more[1:count].tolist()))
+
     @classmethod
     def by_extent(cls, problem: Problem, extent: Floats) -> Self:
         """The solver for these values of df or the fraction."""
@@ -135,6 +150,17 @@ class PenalisedSolver(Solver):
             unit=self.unit(problem),
             x_scale=problem.x_scale,
         )
+
+
+def is_least_squares(solution: Solution, lam: Floats, held_out_rss: Floats) -> Bools:
+    """Whether less penalty would change neither the slopes nor, beside that error, the fit."""
+    ends, baseline = np.append(lam, 0), solution.baseline
+    coef, rss = solution.coef(ends), solution.rss(ends)
+    change = np.linalg.norm(coef[:-1] - coef[-1], axis=1)
+    has_its_slopes = change <= _NEGLIGIBLE * np.linalg.norm(coef[-1], axis=0)
+    excess = rss[:-1] - rss[-1]
+    has_its_fit = excess <= np.maximum(_NEGLIGIBLE * held_out_rss, _EXACT * baseline.null_rss)
+    return np.asarray((has_its_slopes & has_its_fit).all(axis=1))
 
 
 def log_grid(top: float, bottom: float) -> tuple[float, ...]:

@@ -79,6 +79,9 @@ class Glmnet(PenalisedSolver):
         ends = (k for k in range(len(lam)) if ends_the_path(explained[:k]))
         return lam[: next(ends, None)], solution
 
+    def continued(self, solution: Solution, held_out_rss: Floats) -> None:
+        """The grid ends where glmnet's does."""
+
     def fold_note(self) -> str:
         if not self.own_grids:
             return super().fold_note()

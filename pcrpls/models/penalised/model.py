@@ -73,9 +73,17 @@ def _fit(
     else:
         solver = convention.solver.by_extent(training.problem, values)
     state = training.fit(kind, solver, notes)
+    while values is None and (longer := _longer_grid(state)):
+        state = training.fit(kind, longer, notes)
     if values is not None and one_value:
         return state.moved(state.locate({keyword: float(values[0])}))
     return state.selected("min")
+
+
+def _longer_grid(state: PenalisedState) -> PenalisedSolver | None:
+    """The default grid goes on while its end has the least error and is not least squares."""
+    error = state.error_if_least_at_the_end()
+    return None if error is None else state.solver.continued(state.path.solution, error)
 
 
 @model(convention=CONVENTION, fit=FIT_PARAMETERS)
@@ -99,6 +107,7 @@ def ridge(
     lam : float or list, optional
         The penalty, or the path in the order given. By default, 100 values evenly spaced in
         logarithm, from 1000 times the largest eigenvalue of X'X to a thousandth of the least.
+        It goes on while its end has the least error and is not yet least squares.
     df : float or list, optional
         Effective degrees of freedom, in place of `lam`. They are turned into lam on all rows,
         and that lam is held fixed across folds.
@@ -144,7 +153,8 @@ def lasso(
     {data}
     lam : float or list, optional
         The penalty, or the path in the order given. By default, 100 values evenly spaced in
-        logarithm, from where the first column joins to a ten-thousandth of that.
+        logarithm, from where the first column joins to a ten-thousandth of that. It goes on
+        while its end has the least error and is not yet least squares.
     fraction : float or list, optional
         The L1 norm of the slopes over that at lam = 0, in place of `lam`. The fraction is held
         fixed across folds, as in R's cv.lars.

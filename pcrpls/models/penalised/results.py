@@ -8,9 +8,9 @@ from typing import TypeVar
 import numpy as np
 import pandas as pd
 
+from pcrpls.methods.penalised.base import is_least_squares
 from pcrpls.models.penalised.r_code import lasso_code, ridge_code
 from pcrpls.models.penalised.state import LassoState, PenalisedState, RidgeState
-from pcrpls.resampling import rules
 from pcrpls.results.linear import LinearResults, criteria, shrinkage_factors
 from pcrpls.results.page import MOST_COEFFICIENTS, LinearPage, PathColumn
 from pcrpls.results.views.kinds import View
@@ -50,12 +50,15 @@ class PenalisedPage(LinearPage[AnyPenalised]):
         return [] if self.state.validation is None else [self.state.solver.fold_note()]
 
     def edge_notes(self) -> list[str]:
-        lam, validation = self.state.solver.points["lam"], self.state.validation
-        if validation is None or len(lam) == 1:
+        state, error = self.state, self.state.error_if_least_at_the_end()
+        least = state.textbook_grid.min(keepdims=True)
+        if error is None or not least:
             return []
-        if lam[rules.minimum(validation, -lam)] > lam.min() or lam.min() == 0:
-            return []
-        return ["The validation error is least at the smallest lam, so a smaller may do better."]
+        exact = is_least_squares(state.path.solution, least, error)[0]
+        outlook = (
+            "where the fit is all but least squares" if exact else "so a smaller may do better"
+        )
+        return [f"The validation error is least at the smallest lam, {outlook}."]
 
 
 class RidgePage(PenalisedPage[RidgeState]):

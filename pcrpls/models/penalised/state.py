@@ -15,6 +15,7 @@ from pcrpls.linalg.path import CoefPath
 from pcrpls.methods.penalised.base import DF, FRACTION, LAM, PenalisedPath, PenalisedSolver
 from pcrpls.methods.penalised.lasso import Knots
 from pcrpls.methods.solver import Parameter
+from pcrpls.resampling import rules
 from pcrpls.results.criteria import Freedom
 from pcrpls.results.linear_state import LinearState
 from pcrpls.results.state import Layout, Point
@@ -91,6 +92,14 @@ class PenalisedState(LinearState):
     def null_rss(self) -> Floats:
         """As in lm, a fit without an intercept is measured against 0."""
         return self.path.solution.baseline.null_rss
+
+    def error_if_least_at_the_end(self) -> Floats | None:
+        """Each response's held-out RSS at the smallest lam, if no other lam does better."""
+        lam, validation = self.solver.points["lam"], self.validation
+        if validation is None or len(lam) == 1:
+            return None
+        best = rules.minimum(validation, -lam)
+        return validation.msep[best] * self.nobs if lam[best] == lam.min() else None
 
     def locate(self, where: Mapping[str, float]) -> Point:
         names = [one_of("the keyword of at()", name, ["lam", self.extent.name]) for name in where]
