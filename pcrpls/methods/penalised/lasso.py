@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from pcrpls.arrays import Floats, Ints, divide_or_zero
+from pcrpls.arrays import Floats, Ints, column_squares, divide_or_zero
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
@@ -21,11 +21,17 @@ from pcrpls.progress import with_progress
 
 # The default grid ends at this share of the lam at which the first column joins.
 _GRID_RATIO = 1e-4
+# A smaller share of the RSS cannot be told from the rounding of its own measurement.
+_LEAST_SAG = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class Knots(Solution):
-    """The fits at falling `lam`. `slopes` covers the `columns`, out of `p`, that ever join."""
+    """The fits at falling `lam`. `slopes` covers the `columns`, out of `p`, that ever join.
+
+    On nearly dependent columns, rounding puts the RSS between two knots below what lam implies.
+    A share t of the way, it does so by t (1 - t) times that piece's `sag`.
+    """
 
     lam: Floats
     slopes: Floats
@@ -33,13 +39,15 @@ class Knots(Solution):
     knot_rss: Floats
     p: int
     rank: int
+    sag: Floats | None = None
 
     @classmethod
     def of(cls, problem: Problem, least: float = 0.0) -> Knots:
         quick = screened(problem, least) if is_worth_screening(problem) else None
         # With no drops there is a knot for each direction, which is estimate enough for a bar.
         plain = with_progress(follow(problem, least), "Following the path", problem.max_rank + 1)
-        return cls.gathered(quick or plain, problem)
+        knots = cls.gathered(quick or plain, problem)
+        return knots if quick else replace(knots, sag=knots._measured_sag(problem))
 
     @classmethod
     def gathered(cls, found: Iterable[Knot], problem: Problem) -> Knots:
@@ -66,9 +74,21 @@ class Knots(Solution):
 
     def rss(self, lam: Floats) -> Floats:
         """The part of the residual that grows with lam is orthogonal to the rest."""
-        top = self.lam[0] or 1.0
-        squares = (np.minimum(lam, top) / top) ** 2
-        return between((self.lam / top) ** 2, self.knot_rss, squares)[:, None]
+        # Each lam lies a share of the way up from one knot to the next.
+        steps, share = np.divmod(between(self.lam, np.arange(len(self.lam))[::-1], lam), 1)
+        low = len(self.lam) - 1 - steps.astype(int)
+        high = np.maximum(low - 1, 0)
+        span = self.lam[high] + self.lam[low]
+        squares = share * divide_or_zero(np.minimum(lam, self.lam[0]) + self.lam[low], span)
+        rss = self.knot_rss[low] + squares * (self.knot_rss[high] - self.knot_rss[low])
+        return (rss if self.sag is None else rss - share * (1 - share) * self.sag[high])[:, None]
+
+    def _measured_sag(self, problem: Problem) -> Floats | None:
+        moves = column_squares(problem.x[:, self.columns] @ np.diff(self.slopes, axis=0).T)
+        high, low = self.lam[:-1], self.lam[1:]
+        sag = moves + np.diff(self.knot_rss) * (high - low) / (high + low)
+        sag[np.abs(sag) <= _LEAST_SAG * self.knot_rss[:-1]] = 0
+        return np.append(sag, 0) if sag.any() else None
 
     def df(self, lam: Floats) -> Floats:
         """The number of slopes that are not 0 (Zou, Hastie and Tibshirani, 2007)."""

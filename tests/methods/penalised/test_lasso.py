@@ -35,6 +35,7 @@ def assert_optimal(problem, tolerance=1e-9):
 @pytest.mark.parametrize("shape", [(30, 6), (9, 14)])
 @settings(max_examples=10)
 @given(seed=seeds, scaling=scalings)
+@example(seed=0, scaling=Scaling(center=False, scale=True))
 def test_kkt_conditions_hold_along_the_path(trouble, shape, seed, scaling):
     sample = troubled(trouble, np.random.default_rng(seed), *shape)
     assert_optimal(Problem.of(sample, scaling))

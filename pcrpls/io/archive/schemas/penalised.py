@@ -6,6 +6,7 @@ from pcrpls.io.archive.forms import (
     COUNT,
     FLAG,
     NOT_NEGATIVE,
+    Added,
     Array,
     Count,
     Each,
@@ -57,6 +58,7 @@ _LASSO = _PENALISED.extended(
             rss=("knot_rss", Array("knots")),
             columns=("p", Count(length="columns")),
             rank=COUNT,
+            sag=Added(Maybe(Array("knots", finite=True))),
         ),
     ),
 )
