@@ -172,7 +172,7 @@ def _is_r(path: str) -> bool:
 
 def _flat(value: Any) -> Any:
     """`--lam 1 2` and `--lam 1,2` are one path, and a single number is one value."""
-    if not isinstance(value, list):
+    if not isinstance(value, list) or isinstance(value[0], str):
         return value
     numbers = [number for group in value for number in group]
     return numbers[0] if len(numbers) == 1 else numbers

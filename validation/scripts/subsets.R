@@ -17,15 +17,20 @@ by_leaps <- function(x, y, ...) {
 }
 
 # ISLR's loop: the search is made again without each fold.
-fold <- (seq_along(y) - 1) %% 5
-errors <- matrix(0, length(y), ncol(x))
-for (k in unique(fold)) {
-  fit <- regsubsets(x[fold != k, ], y[fold != k], nvmax = ncol(x))
-  for (size in seq_len(ncol(x))) {
-    b <- coef(fit, size)
-    errors[fold == k, size] <- y[fold == k] - cbind(1, x[fold == k, names(b)[-1]]) %*% b
+validated <- function(forced = NULL) {
+  fold <- (seq_along(y) - 1) %% 5
+  errors <- matrix(0, length(y), ncol(x) - length(forced))
+  for (k in unique(fold)) {
+    fit <- regsubsets(x[fold != k, ], y[fold != k], nvmax = ncol(x), force.in = forced)
+    for (number in seq_len(ncol(errors))) {
+      columns <- setdiff(names(which(summary(fit)$which[number, ])), "(Intercept)")
+      b <- lm.fit(cbind(1, x[fold != k, columns]), y[fold != k])$coefficients
+      errors[fold == k, number] <- y[fold == k] - cbind(1, x[fold == k, columns]) %*% b
+    }
   }
+  colMeans(errors^2)
 }
+forced <- match(c("HmRun", "Years", "LeagueN"), colnames(x))
 
 spectra <- unclass(pls::gasoline$NIR)[, seq(1, 401, by = 15)]
 colnames(spectra) <- paste0("x", seq_len(ncol(spectra)))
@@ -37,5 +42,9 @@ write_reference("subsets", list(
   weighted = by_leaps(x, y, weights = hitters$Years),
   no_intercept = by_leaps(x, y, intercept = FALSE),
   spectra = by_leaps(spectra, pls::gasoline$octane),
-  msep = colMeans(errors^2)
+  msep = validated(),
+  forced = lapply(setNames(nm = c("exhaustive", "forward", "backward")), function(method) {
+    by_leaps(x, y, method = method, force.in = forced, weights = hitters$Years)
+  }),
+  forced_msep = validated(forced)
 ), c("leaps", "ISLR2", "pls"))

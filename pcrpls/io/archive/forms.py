@@ -75,16 +75,17 @@ class Plain(Form):
 
 @dataclass(frozen=True)
 class Count(Form):
-    """A whole number from 0: `below` an axis's length, or itself the `length` of one."""
+    """A whole number from 0: `below` or `up_to` an axis's length, or the `length` of one."""
 
     below: str | None = None
     length: str | None = None
+    up_to: str | None = None
 
     def write(self, value: Any) -> int:
         return int(value)
 
     def read(self, stored: Any, sizes: Sizes) -> Any:
-        limit = sizes[self.below] if self.below else 2**63
+        limit = sizes[self.below] if self.below else sizes[self.up_to] + 1 if self.up_to else 2**63
         require(type(stored) is int and 0 <= stored < limit, f"must be a count below {limit}")
         if self.length:
             agree(sizes, self.length, stored)

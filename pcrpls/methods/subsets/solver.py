@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -35,18 +36,43 @@ def unaliased(problem: Problem) -> Bools:
     return independent_columns(problem.x, problem.raw_norms, problem.max_rank)
 
 
+def beside(problem: Problem, forced: Sequence[int]) -> tuple[Ints, Problem]:
+    """Those of the forced columns that are not aliased, and what they leave of the problem."""
+    held = np.array(forced, int)
+    if not len(held):
+        return held, problem
+    held = held[independent_columns(problem.x[:, held], problem.raw_norms[held], problem.max_rank)]
+    basis = np.linalg.qr(problem.x[:, held])[0].T
+    x, y = _outside(basis, problem.x), _outside(basis, problem.y)
+    x *= np.sqrt(column_squares(x)) > _least_new(problem)
+    return held, replace(problem, x=x, y=y, nobs=problem.nobs - len(held), well_conditioned=False)
+
+
+def _outside(basis: Floats, columns: Floats) -> Floats:
+    """One pass leaves a rounding error along the basis, and a second removes it."""
+    for _ in range(2):
+        columns = columns - basis.T @ (basis @ columns)
+    return columns
+
+
+def _least_new(problem: Problem) -> Floats:
+    """The length below which what is new in a column counts for nothing."""
+    return np.maximum(ALIASING * problem.norms, ROUNDING * problem.raw_norms)
+
+
 @dataclass(frozen=True)
 class SubsetSolver(Solver):
-    """A path over the number of columns, from 0 to `size`."""
+    """A path over the number of columns, from the `forced` ones alone up to `size`."""
 
     size: int
+    forced: tuple[int, ...] = ()
 
     parameters = (Parameter("size", "Subset size", "count", True, "subset size", order=0),)
     search: ClassVar[str]
 
     @property
     def points(self) -> dict[str, Floats]:
-        return {"size": np.arange(self.size + 1.0)}
+        return {"size": np.arange(len(self.forced), self.size + 1.0)}
 
     @staticmethod
     def check(problem: Problem, size: int | None) -> None:
@@ -60,15 +86,19 @@ class SubsetSolver(Solver):
         """
 
     def solve(self, problem: Problem) -> CoefPath:
-        x, y, kept = problem.x, problem.y, unaliased(problem)
-        coef = np.zeros((self.size + 1, x.shape[1], 1))
+        x, y, (held, free) = problem.x, problem.y, beside(problem, self.forced)
+        kept, count = unaliased(free), self.size - len(self.forced)
+        coef = np.zeros((count + 1, x.shape[1], 1))
         which = np.zeros(coef.shape[:2], bool)
-        size = min(self.size, int(kept.sum()))
-        for columns, first in self.chains(problem, kept, size) if size else []:
-            used = np.minimum(np.arange(first, self.size + 1), len(columns))
+        size = min(count, int(kept.sum()))
+        chains = self.chains(free, kept, size) if size else []
+        for found, first in [(held[:0], 0)] * bool(len(held)) + chains:
+            columns = np.concatenate([held, found])
+            used = len(held) + np.minimum(np.arange(first, count + 1), len(found))
             coef[first:], which[first:] = 0, False
             coef[first:, columns, 0] = _nested_fits(x[:, columns], y).T[used - 1]
             which[first:, columns] = np.arange(len(columns)) < used[:, None]
+        which[:, list(self.forced)] = kept[held] = True
         rest = triangle(np.hstack([x[:, kept], y]))[kept.sum() :, -1:]
         baseline = Baseline(column_squares(y), column_squares(rest), int(kept.sum()))
         return SubsetPath(**vars(problem.in_data_units(coef)), which=which, baseline=baseline)
@@ -123,7 +153,7 @@ class Forward(SubsetSolver):
 
     def chains(self, problem: Problem, kept: Bools, size: int) -> list[tuple[Ints, int]]:
         x, y = problem.x.copy(), problem.y[:, 0]
-        least = np.maximum(ALIASING * problem.norms, ROUNDING * problem.raw_norms)
+        least = _least_new(problem)
         noise = ROUNDING * np.linalg.norm(y)
         order = []
         for _ in with_progress(range(size), "Searching subsets", size):
@@ -173,7 +203,7 @@ class Backward(SubsetSolver):
 
 def every_rss(problem: Problem) -> Floats:
     """The RSS of all 2^p subsets. Bit j of a subset's position says whether it has column j."""
-    least = np.maximum(ALIASING * problem.norms, ROUNDING * problem.raw_norms)
+    least = _least_new(problem)
     # For each subset of the columns so far: what it leaves of the later columns and of y.
     left = triangle(np.hstack([problem.x, problem.y]))[None]
     for threshold in least:

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.errors import PcrplsError
-from pcrpls.methods.subsets.solver import every_rss
 from pcrpls.models.subsets.state import MOST_LISTED, SubsetsState
-from pcrpls.rcode.script import RArguments, Script, literal, no_call, r_call
+from pcrpls.rcode.script import RArguments, Script, literal, no_call, r_call, row_numbers
 from pcrpls.results.linear import LinearResults, criteria
 from pcrpls.results.page import MOST_COEFFICIENTS, LinearPage, PathColumn
 from pcrpls.results.views.kinds import View
@@ -21,11 +20,13 @@ class SubsetsPage(LinearPage[SubsetsState]):
     """Marks the columns of each size, and gives the coefficients of the chosen ones."""
 
     def facts(self) -> list[tuple[str, Cell]]:
-        return [*super().facts(), ("Search", self.state.solver.search)]
+        forced = ", ".join(self.design.columns[j] for j in self.state.solver.forced)
+        own = [("Search", self.state.solver.search), *[("Forced in", forced)] * bool(forced)]
+        return [*super().facts(), *own]
 
     def path_tables(self) -> list[Table]:
-        sizes = [size for size in self.shown_points() if size]
-        which = self.state.path.which[sizes]
+        points = [k for k in self.shown_points() if self.state.index[k]]
+        sizes, which = self.state.index[points].tolist(), self.state.path.which[points]
         rows: list[list[Cell]] = [
             [name, *("*" if mark else "" for mark in marks)]
             for name, marks in zip(self.design.columns, which.T, strict=True)
@@ -38,7 +39,7 @@ class SubsetsPage(LinearPage[SubsetsState]):
         return [*range(11), count - 1]
 
     def shown_params(self) -> list[int]:
-        first, chosen = int(self.state.has_intercept), self.state.path.which[self.state.size]
+        first, chosen = int(self.state.has_intercept), self.state.chosen
         return [*range(first), *(np.flatnonzero(chosen) + first).tolist()]
 
     def spread_notes(self) -> list[str]:
@@ -70,8 +71,8 @@ class SubsetsPage(LinearPage[SubsetsState]):
 
 def _regsubsets(state: SubsetsState, script: Script) -> str:
     script.refuse_offset("regsubsets")
-    size, columns = len(state.path) - 1, len(state.design.columns)
-    if not size or columns < 2:
+    size, forced, columns = state.solver.size, state.solver.forced, len(state.design.columns)
+    if size == len(forced) or columns - len(forced) < 2:
         raise no_call("a search with nothing to choose")
     script.packages.append("leaps")
     steps, weights = script.matrices()
@@ -79,11 +80,14 @@ def _regsubsets(state: SubsetsState, script: Script) -> str:
     arguments: RArguments = {
         "weights": weights,
         "nvmax": str(size),
+        "force.in": row_numbers(np.array(forced)) if forced else None,
         "method": literal(search) if search else None,
         "intercept": None if state.scaling.center else "FALSE",
         "really.big": "TRUE" if columns > 49 else None,
     }
-    script.comments += [f"The fit stands at coef(fit, {state.size})."] * (state.size > 0)
+    # regsubsets numbers its models from the first that has a column beside the forced ones.
+    number = state.size - len(forced)
+    script.comments += [f"The fit stands at coef(fit, {number})."] * (number > 0)
     return script.text(steps, r_call("regsubsets", "x", "y", named=arguments))
 
 
@@ -108,7 +112,7 @@ class SubsetsResults(LinearResults[SubsetsState]):
     def variables(self) -> list[str]:
         """The columns of the subset at which the fit stands."""
         names = self._state.design.columns
-        return [names[j] for j in np.flatnonzero(self._state.path.which[self.size])]
+        return [names[j] for j in np.flatnonzero(self._state.chosen)]
 
     @property
     def which(self) -> pd.DataFrame:
@@ -119,7 +123,8 @@ class SubsetsResults(LinearResults[SubsetsState]):
     def all_subsets(self) -> pd.DataFrame:
         """The size, RSS and columns of every subset, the best of each size first.
 
-        There may be 16 columns at most, which have 65,536 subsets.
+        There may be 16 columns at most, which have 65,536 subsets. Those that lack a column of
+        `force_in` are left out.
 
         Examples
         --------
@@ -134,9 +139,9 @@ class SubsetsResults(LinearResults[SubsetsState]):
                 f"all_subsets() lists the subsets of {MOST_LISTED} columns at most, and the "
                 f"formula gives {len(names)}. The best of each size is in fit.which."
             )
-        variables: list[tuple[str, ...]] = [()]
-        for name in names:
-            variables += [(*subset, name) for subset in variables]
-        rss = every_rss(self._state.known_problem) * self._state.source.mean_weight
+        subsets, rss = self._state.every_subset()
+        variables = [
+            tuple(n for j, n in enumerate(names) if bits >> j & 1) for bits in subsets.tolist()
+        ]
         table = pd.DataFrame({"size": map(len, variables), "rss": rss, "variables": variables})
         return table.sort_values(["size", "rss"], ignore_index=True)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from pcrpls.arrays import Floats
-from pcrpls.methods.subsets.solver import SubsetPath, SubsetSolver
+import numpy as np
+
+from pcrpls.arrays import Bools, Floats, Ints
+from pcrpls.methods.subsets.solver import SubsetPath, SubsetSolver, every_rss
 from pcrpls.results.criteria import Freedom
 from pcrpls.results.linear_state import LinearState
 
@@ -23,8 +25,20 @@ class SubsetsState(LinearState):
         return int(self.values["size"])
 
     @property
+    def chosen(self) -> Bools:
+        """The columns of the subset at which the fit stands."""
+        return np.asarray(self.path.which[self.size - len(self.solver.forced)])
+
+    @property
     def df_model(self) -> float:
-        return int(self.path.which[self.size].sum())
+        return int(self.chosen.sum())
+
+    def every_subset(self) -> tuple[Ints, Floats]:
+        """Each subset that has the forced columns, as a bit for each column; and its RSS."""
+        rss = every_rss(self.known_problem) * self.source.mean_weight
+        forced = sum(1 << j for j in self.solver.forced)
+        subsets = np.flatnonzero(np.arange(len(rss)) & forced == forced)
+        return subsets, rss[subsets]
 
     @property
     def freedom(self) -> Freedom:

@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 
 from pcrpls.errors import PcrplsError
-from pcrpls.methods.subsets.solver import every_rss
 from pcrpls.models.subsets.state import MOST_LISTED, SubsetsState
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.columns import MOST_NAMED, down_the_names
@@ -25,15 +24,17 @@ def subsets(state: SubsetsState) -> Chart:
     found = state.rss[along.positions, 0] * weight
     marks: list[Mark] = [Line(along.x, found, "Found by the search", dots=True), *along.choice()]
     if len(state.design.columns) <= MOST_LISTED and state.problem is not None:
-        rss = every_rss(state.problem) * weight
-        marks.insert(0, Points(np.bitwise_count(np.arange(len(rss))), rss, "All subsets", None))
+        every, rss = state.every_subset()
+        marks.insert(0, Points(np.bitwise_count(every), rss, "All subsets", None))
     return Chart("Subsets by size", along.axis, Axis("Residual sum of squares"), marks)
 
 
 @view("variables", aliases="which", sure=False)
 def variables(state: SubsetsState) -> Chart:
     """Which columns each size has, in the order in which they first appear."""
-    along, which, columns = path_axis(state, None), state.path.which[1:], state.design.columns
+    along, columns = path_axis(state, None), state.design.columns
+    # A row for each size from 1. Those below the number of forced columns stay empty.
+    which = np.pad(state.path.which, [(len(state.solver.forced), 0), (0, 0)])[1:]
     used = np.flatnonzero(which.any(axis=0))
     if not len(used):
         raise PcrplsError("no subset of this fit has a column, so there is nothing to draw.")

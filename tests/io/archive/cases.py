@@ -93,6 +93,7 @@ CASES = {
     ).at(lam=0.01),
     "subsets": lambda: subsets(ALL, cement(), size=2),
     "subsets-forward": lambda: subsets(ALL, cement(), size=2, search="forward", validation="LOO"),
+    "subsets-forced": lambda: subsets(ALL, cement(), size=3, force_in=["x3", "x4"]),
     "subsets-backward": lambda: subsets(ALL, cement(), size=3, search="backward"),
     "spline": lambda: spline("wage ~ age", wage(), lam=0.01, nknots=8),
     "spline-all-knots": lambda: spline("wage ~ age", wage(), lam=0.002, all_knots=True),
