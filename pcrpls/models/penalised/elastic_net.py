@@ -100,7 +100,7 @@ def elastic_net(
         raise PcrplsError("elastic_net needs a predictor, and the formula gives none.")
     segments, scheme = plan.divide(frame) if plan else (None, State(source).scheme)
     response = _checked_response(frame, family, segments)
-    source = replace(source, counts=replace(source.counts, used=np.count_nonzero(response.w)))
+    source = replace(source, counts=replace(source.counts, used=int((response.w > 0).sum())))
 
     scaling = scaling_of(options, design.intercept, True)
     if 0 in values and len(design.columns) + scaling.center > source.counts.used:
