@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcrpls.arrays import Bools, Floats, Ints
-from pcrpls.linalg.batch.moments import Moments
+from pcrpls.linalg.batch.moments import ColumnMoments
 from pcrpls.linalg.batch.products import Batch, CrossProducts, GramBatch, Rows
 from pcrpls.linalg.gather import in_order
 from pcrpls.linalg.path import CoefPath
@@ -278,7 +278,7 @@ def _sure_folds(fitted: _Fitted) -> list[tuple[int, int]]:
     return [(i, k) for i, k in enumerate(fitted.folds.tolist()) if k != _ALL and fitted.fit.sure[i]]
 
 
-def _usual(moments: Moments, columns: Floats) -> bool:
+def _usual(moments: ColumnMoments, columns: Floats) -> bool:
     return bool(moments.sound[0]) and not moments.underflows(columns)
 
 

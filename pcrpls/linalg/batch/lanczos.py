@@ -10,6 +10,8 @@ from pcrpls.progress import with_progress
 _TOLERANCE = 1e-12
 # Singular values this close, relative to the largest, leave their axes to rounding.
 _TIED = 1e-8
+# About the chance that a repeated singular value goes unnoticed.
+_CHANCE = 1e-6
 
 
 class _Bidiagonal:
@@ -35,6 +37,13 @@ class _Bidiagonal:
         self._score, weighed = 0 * t, products.weigh(t)
         self._add(products.covariances(weighed / np.sqrt(t @ weighed.mT + self._rounding**2)))
         self.beta[self.count] = 0
+
+    def keep(self, mixes: list[Floats]) -> None:
+        """Replace each fit's directions with these mixes of them."""
+        self.count = max(map(len, mixes))
+        for directions, mix in zip(self.directions, mixes, strict=True):
+            directions[: len(mix)] = mix @ directions[: mix.shape[1]]
+            directions[len(mix) : self.count] = 0
 
     def step(self) -> None:
         products, m = self._products, self.count
@@ -64,20 +73,15 @@ class _Bidiagonal:
         exists = length > self._rounding
         return np.where(exists, length, 0), 1 / np.where(exists, length, np.inf)
 
-    def matrix(self, fit: int, first: int = 0) -> Floats:
-        """One fit's B, from a step on."""
-        alpha, beta = (v[first : self.count, fit, 0, 0] for v in (self.alpha, self.beta))
+    def matrix(self, fit: int) -> Floats:
+        """One fit's B."""
+        alpha, beta = (v[: self.count, fit, 0, 0] for v in (self.alpha, self.beta))
         return np.nan_to_num(np.diag(alpha) + np.diag(beta[1:], 1), posinf=0)
 
 
 def most_steps(count: int) -> int:
     """Well above what pure noise takes, whose singular values lie closest together."""
     return 300 + 20 * count
-
-
-def _probing_steps(steps: int) -> int:
-    """Showing that an axis exists takes a few digits, where finding it took twelve."""
-    return 3 + steps // 6
 
 
 def leading_axes(products: Products, count: int) -> tuple[Floats, Bools]:
@@ -87,8 +91,9 @@ def leading_axes(products: Products, count: int) -> tuple[Floats, Bools]:
     """
     # On wide data, rounding outside the span of the rows can take up a few of the steps.
     fits, most = len(products), min(products.columns, products.size + 8, most_steps(count))
-    basis = _Bidiagonal(products, most + _probing_steps(most))
-    mixes, least, sure = np.zeros((fits, count, most)), np.zeros(fits), np.zeros(fits, bool)
+    basis = _Bidiagonal(products, most + most // 2 + 10)
+    mixes: list[Floats] = [np.zeros((count, 0))] * fits
+    least, sure = np.zeros(fits), np.zeros(fits, bool)
     pending, due = np.flatnonzero(products.floor < np.inf).tolist(), min(most, 2 * count + 4)
     for m in with_progress(range(1, most + 1), "Finding components", most):
         if not pending:
@@ -102,9 +107,11 @@ def leading_axes(products: Products, count: int) -> tuple[Floats, Bools]:
             u, d, vt = np.linalg.svd(basis.matrix(k))
             gaps = -np.diff(d, prepend=np.inf, append=0)
             gaps = np.minimum(gaps[:count], gaps[1 : count + 1])
-            residuals = basis.beta[m, k, 0] * np.abs(u[-1, :count])
-            if (residuals <= np.maximum(_TOLERANCE * gaps, EPS * d[0])).all():
-                mixes[k, :, :m], least[k] = vt[:count], d[count - 1] - gaps[-1] / 2
+            residuals = basis.beta[m, k, 0] * np.abs(u[-1])
+            if (residuals[:count] <= np.maximum(_TOLERANCE * gaps, EPS * d[0])).all():
+                # Later axes that have nearly converged too need not be searched again.
+                known = residuals**2 <= 1e-4 * gaps.min() * (d[count - 1] - d)
+                mixes[k], least[k] = vt[known | (np.arange(m) < count)], d[count - 1]
                 sure[k] = d[count - 1] > products.floor[k] and gaps.min() > _TIED * d[0]
                 pending.remove(k)
             elif d[count - 1] < products.floor[k] / 2:
@@ -113,13 +120,32 @@ def leading_axes(products: Products, count: int) -> tuple[Floats, Bools]:
             elif m < most:
                 break
 
-    m = basis.count
-    axes = mixes[:, :, :m] @ basis.directions[:, :m]
-    if sure.any():
-        # One start reaches only one axis of a repeated singular value. A second finds another.
-        basis.start()
-        for _ in range(_probing_steps(m)):
-            basis.step()
-        for k in np.flatnonzero(sure).tolist():
-            sure[k] = np.linalg.norm(basis.matrix(k, m), 2) < least[k]
-    return axes, sure
+    basis.keep(mixes)
+    axes = basis.directions[:, :count].copy()
+    return axes, _none_missed(basis, least, sure) if sure.any() else sure
+
+
+@np.errstate(all="ignore")
+def _none_missed(basis: _Bidiagonal, least: Floats, fits: Bools) -> Bools:
+    """Which of these fits have no axis, beside those in the basis, that is as long as `least`.
+
+    One start reaches only one axis of a repeated singular value, so this takes a second. Each new
+    direction is a polynomial in X'X times that start, and has length 1. Where the polynomial has
+    grown large, the start can have had next to no part along an axis. A random one has a part.
+    """
+    basis.start()
+    enough = np.sqrt(basis.directions.shape[2]) / _CHANCE
+    value, before = np.ones(len(least)), np.zeros(len(least))
+    pending, clear = fits.copy(), np.zeros_like(fits)
+    for _ in range(basis.count + 1, len(basis.alpha)):
+        basis.step()
+        m = basis.count
+        alpha, (beta, next_beta) = basis.alpha[m - 1, :, 0, 0], basis.beta[m - 1 : m + 1, :, 0, 0]
+        grown = (least**2 - alpha**2 - beta**2) * value - before
+        value, before = grown / (alpha * next_beta), alpha * next_beta * value
+        # A change of sign shows a singular value above `least`.
+        clear |= pending & (value > enough)
+        pending &= (value > 0) & ~clear
+        if not pending.any():
+            break
+    return clear

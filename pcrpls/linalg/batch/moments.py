@@ -21,7 +21,7 @@ _CACHED = 2**15
 
 
 @dataclass(frozen=True, eq=False)
-class Moments:
+class ColumnMoments:
     """Weighted means (sets, columns) of the columns less `origin`, and of their squares.
 
     Each set of rows has `nobs` (sets, 1) of positive weight.
@@ -33,7 +33,7 @@ class Moments:
     nobs: Floats
 
     @classmethod
-    def of(cls, columns: Floats, origin: Floats, weights: Floats) -> Moments:
+    def of(cls, columns: Floats, origin: Floats, weights: Floats) -> ColumnMoments:
         """One pass over the columns, for each set's `weights` (sets, rows)."""
         shares = divide_or_zero(weights, weights.sum(axis=1, keepdims=True))
         shift, squares = np.zeros((2, len(weights), len(origin)))

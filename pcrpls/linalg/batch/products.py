@@ -17,7 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcrpls.arrays import Bools, Floats, Ints, divide_or_zero
-from pcrpls.linalg.batch.moments import Moments
+from pcrpls.linalg.batch.moments import ColumnMoments
 from pcrpls.linalg.reduction import GRAM_CONDITION_LIMIT, Gram, Unreduced
 from pcrpls.linalg.sample import Sample, Scaling
 
@@ -80,12 +80,17 @@ class Batch(Products):
     """
 
     y: Floats
-    x_moments: Moments
-    y_moments: Moments
+    x_moments: ColumnMoments
+    y_moments: ColumnMoments
     _condition_limit: float
 
     def __init__(
-        self, whole: Moments, own: Moments, scaling: Scaling, ones: Floats, squares: Floats
+        self,
+        whole: ColumnMoments,
+        own: ColumnMoments,
+        scaling: Scaling,
+        ones: Floats,
+        squares: Floats,
     ) -> None:
         """`ones` is the constant variable, and `squares` the mean squares of X as it is stored."""
         self.multiplier, self.columns = own.multiplier(scaling), len(whole.origin)
@@ -143,16 +148,18 @@ class Rows:
     scaling: Scaling
 
     @cached_property
-    def x_moments(self) -> Moments:
+    def x_moments(self) -> ColumnMoments:
         return self._moments(self.sample.unit_weights[None])
 
     @cached_property
-    def y_moments(self) -> Moments:
+    def y_moments(self) -> ColumnMoments:
         y, p = self.sample.y, self.sample.x.shape[1]
-        return Moments.of(y, self.sample.origin[p:], self.sample.unit_weights[None])
+        return ColumnMoments.of(y, self.sample.origin[p:], self.sample.unit_weights[None])
 
-    def _moments(self, weights: Floats) -> Moments:
-        return Moments.of(self.sample.x, self.sample.origin[: self.sample.x.shape[1]], weights)
+    def _moments(self, weights: Floats) -> ColumnMoments:
+        return ColumnMoments.of(
+            self.sample.x, self.sample.origin[: self.sample.x.shape[1]], weights
+        )
 
     @cached_property
     def stored(self) -> tuple[Floats, Floats]:
@@ -183,7 +190,7 @@ class RowBatch(Batch):
 
     _condition_limit = ROW_CONDITION_LIMIT
 
-    def __init__(self, rows: Rows, own: Moments, weights: Floats, y: Floats) -> None:
+    def __init__(self, rows: Rows, own: ColumnMoments, weights: Floats, y: Floats) -> None:
         (self._x, squares), self._weights = rows.stored, weights[:, None]
         self.x_moments, self.y_moments = rows.x_moments, rows.y_moments
         ones = np.ones_like(self._weights)
@@ -224,10 +231,10 @@ class GramBatch(Batch):
         sums, squares = others @ np.stack([part.totals for part in parts], axis=1)
         nobs = others @ [[part.nobs] for part in parts]
 
-        def moments(fits: slice, columns: slice) -> Moments:
+        def moments(fits: slice, columns: slice) -> ColumnMoments:
             means = (divide_or_zero(v[fits, 1:], sums[fits, :1]) for v in (sums, squares))
             shift, mean_squares = (v[:, columns] for v in means)
-            return Moments(sample.origin[columns], shift, mean_squares, nobs[fits])
+            return ColumnMoments(sample.origin[columns], shift, mean_squares, nobs[fits])
 
         self.x_moments = whole = moments(slice(1), slice(p))
         self.y_moments = moments(slice(1), slice(p, None))

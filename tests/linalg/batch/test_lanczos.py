@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 
 from pcrpls.linalg.batch.lanczos import leading_axes
 from pcrpls.linalg.batch.products import Matrices
@@ -34,6 +34,7 @@ def test_axes_far_shorter_than_the_first_keep_their_digits():
 @pytest.mark.parametrize("spacing", [0.3, 0.01, 0.002])
 @settings(max_examples=5)
 @given(seeds)
+@example(1437)
 def test_a_repeated_singular_value_is_not_passed_over(spacing, seed):
     rng = np.random.default_rng(seed)
     d = (1 - spacing) ** np.arange(200)
