@@ -29,6 +29,10 @@ def test_the_examples_run(page, tmp_path, monkeypatch, capsys):
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), namespace)
     plt.close("all")
+    if page.name == "calibration.md":
+        # Its commands read the files that its examples wrote.
+        for line in blocks(page, "sh")[0].replace("\\\n", "").splitlines():
+            assert main(shlex.split(line)[1:]) == 0, line
     printed = {line.rstrip() for line in capsys.readouterr().out.splitlines()}
     shown = [line for block in blocks(page, "text") for line in block.splitlines()]
     assert [line for line in shown if line not in printed and line.strip() != "..."] == []

@@ -123,6 +123,15 @@ def prominent(sizes: Floats, names: Sequence[str], count: int) -> list[int]:
     return peaks
 
 
+def short_names(names: Sequence[str], axis: SpectralAxis | None) -> list[str]:
+    """A pretreated column's name holds the whole pretreatment, so a plot gives only its place."""
+    short = list(names)
+    if axis is not None and axis.declared:
+        for j, place in zip(axis.columns, axis.values, strict=True):
+            short[j] = f"{place:g} {axis.unit}".strip()
+    return short
+
+
 def largest(values: Floats, count: int) -> list[int]:
     """The positions of the values of greatest size, the greatest first."""
     positions: list[int] = np.argsort(-np.abs(values), kind="stable")[:count].tolist()

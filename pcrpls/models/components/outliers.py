@@ -12,7 +12,7 @@ from pcrpls.errors import PcrplsError
 from pcrpls.models.components.diagnostics import diagnose
 from pcrpls.models.components.state import ComponentState
 from pcrpls.tables.summary import Summary, table_of
-from pcrpls.tables.table import Table
+from pcrpls.tables.table import Cell, Facts, Table
 
 _ALPHA, _MOST_ROWS = 0.05, 40
 _CHECKS = {"t2": "T²", "q": "Q", "map": "the transfer", "resid": "residual"}
@@ -30,20 +30,21 @@ _EXTREME = (
 def outlier_summary(state: ComponentState, test: Any) -> Summary | None:
     sets = {"Calibration": None} if state.source.frame is not None else {}
     sets |= {} if test is None else {"Test": test}
-    tables, notes = [], []
+    tallies: list[tuple[str, Cell]] = []
+    tables = []
     for name, rows in sets.items():
         try:
             found = diagnose(state, rows, _ALPHA, None)
         except PcrplsError as error:
-            notes.append(f"{name}: the rows cannot be checked, since {error}")
+            tallies.append((name, f"The rows cannot be checked: {error}"))
             continue
         if rows is None and len(found) > len(state.frame.y):
             found = found[state.frame.kept]
         checks = [check for check in _CHECKS if f"{check}_flag" in found]
-        notes.append(f"{name}: {_tally(found, len(checks))}")
+        tallies.append((name, _tally(found, len(checks))))
         tables += [_flagged(name, found, checks)] if found["flag"].any() else []
     meanings = _MEANINGS + _RESIDUAL * bool(state.responses)
-    return Summary("", tables, [*notes, _EXTREME, meanings]) if sets else None
+    return Summary("", [Facts("", tallies), *tables], [_EXTREME, meanings]) if sets else None
 
 
 def _tally(found: pd.DataFrame, checks: int) -> str:

@@ -15,7 +15,7 @@ from pcrpls.errors import PcrplsError, whole_number
 from pcrpls.models.components.diagnostics import diagnose
 from pcrpls.models.components.state import ComponentState
 from pcrpls.plots.chart import Axis, Chart, Mark
-from pcrpls.plots.columns import MOST_NAMED, by_column, channels_of, largest, prominent
+from pcrpls.plots.columns import MOST_NAMED, by_column, channels_of, largest, prominent, short_names
 from pcrpls.plots.groups import coloured, coloured_by
 from pcrpls.plots.labels import PointNames
 from pcrpls.plots.marks import Arrows, Circles, Guide, Line, Points
@@ -189,7 +189,8 @@ def biplot(
     points = [Points(t[:, 0], t[:, 1], "Scores")] if by is None else coloured(t[:, 0], t[:, 1], by)
     marks: list[Mark] = [*_CROSS, *points]
     marks.append(Arrows(tips[:, 0], tips[:, 1], f"Loadings, times {stretch:g}"))
-    marks.append(PointNames(tips[:, 0], tips[:, 1], [columns[j] for j in shown]))
+    names = short_names(columns, state.design.axis)
+    marks.append(PointNames(tips[:, 0], tips[:, 1], [names[j] for j in shown]))
     return Chart(
         coloured_by(title, by), Axis(_name(state, chosen[0])), Axis(_name(state, chosen[1])), marks
     )
