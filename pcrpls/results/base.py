@@ -114,7 +114,7 @@ class Results(Generic[S]):
         >>> fit.predict(gasoline[50:53]).round(2).tolist()
         [87.94, 87.25, 88.16]
         """
-        if is_partitioned(newdata):
+        if is_partitioned(newdata) and self._state.responses:
             return lazily(self.predict, newdata, self._state.responses)
         return self._state.by_response(*self._state.predictions(newdata))
 

@@ -29,13 +29,14 @@ class DirectTransfer:
     """The `map`, and the standards' `distances` from it when each is left out.
 
     `unmapped` and `original` are their rows of the design without the map, and from the original
-    instrument.
+    instrument. `reader` reads the new instrument's spectra, if they lie on a grid of their own.
     """
 
     map: SpectralMap
     distances: Floats
     unmapped: Floats
     original: Floats
+    reader: Design | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,25 +91,32 @@ def correction_of(transfers: Sequence[Transfer], path: CoefPath) -> Correction:
     return whole
 
 
-def raw_spectra(design: Design, data: Any) -> Floats:
-    """The spectra before any pretreatment. A formula that names no block has them as columns."""
+def raw_spectra(design: Design, transfers: Sequence[Transfer], data: Any) -> Floats:
+    """The last instrument's spectra, untreated. Without a block, they are plain columns."""
+    design = _reader(design, transfers)
     if design.raw_block is not None:
         return design.raw_spectra(data)
     return design.rows(data).x[:, _plain_spectrum(design)]
 
 
-def raw_width(design: Design) -> int | None:
+def raw_width(design: Design, transfers: Sequence[Transfer]) -> int | None:
+    design = _reader(design, transfers)
     block = design.raw_block
     return len(_plain_spectrum(design)) if block is None else design.kinds[block].width
+
+
+def _reader(design: Design, transfers: Sequence[Transfer]) -> Design:
+    """The design that knows the grid of the last instrument."""
+    own = (each.direct.reader for each in reversed(transfers) if each.direct)
+    return next(filter(None, own), design)
 
 
 def mapped_rows(
     design: Design, transfers: Sequence[Transfer], data: Any, spectra: Floats | None = None
 ) -> NewRows:
     """The design for rows of the last instrument, or for these raw `spectra` in their place."""
-    for transfer in reversed(transfers):
-        if transfer.direct is not None:
-            spectra = transfer.direct.map(raw_spectra(design, data) if spectra is None else spectra)
+    for direct in filter(None, (each.direct for each in reversed(transfers))):
+        spectra = direct.map(raw_spectra(design, transfers, data) if spectra is None else spectra)
     if spectra is None:
         return design.rows(data)
     if design.raw_block is not None:

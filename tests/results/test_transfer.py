@@ -126,3 +126,14 @@ def test_nothing_drops_the_transfer_silently(tmp_path):
     for lose in fit.r_code, fit.update, lambda: pcrpls.write_r(fit, tmp_path / "fit.rds"):
         with pytest.raises(PcrplsError, match="would lose this fit's transfer"):
             lose()
+
+
+def test_the_map_takes_one_grid_to_another(tmp_path):
+    other = NEW.iloc[:, ::2].rename(columns=lambda name: name if name == "y" else f"{name}.5")
+    fit = FIT.transfer(other[40:60], method="direct", original=ORIGINAL)
+    pcrpls.save(fit, tmp_path / "fit.pcrpls", data=False)
+    loaded = pcrpls.load(tmp_path / "fit.pcrpls")
+    assert loaded.predict(other[60:]).equals(fit.predict(other[60:]))
+    assert loaded.performance(other[60:]).loc["test", "rmse"] < 2 * FIT.rmsep(OLD[60:])[3]
+    assert loaded.diagnostics(other[60:])["flag"].mean() < 0.3
+    assert np.isnan(loaded.transfer_rmsep["before"])

@@ -25,6 +25,7 @@ from pcrpls.io.archive.forms import (
     TEXT,
     Added,
     Array,
+    Converted,
     Count,
     Each,
     Maybe,
@@ -136,6 +137,9 @@ ROWS = Record(
 )
 
 SOURCE = Record(call=CALL, design=DESIGN, counts=COUNTS, mean_weight=NUMBER, log_weights=NUMBER)
+
+# A design beside the fit's own, which calls no function of the user's.
+OWN_DESIGN = Converted(DESIGN, Design.to_dict, lambda stored: _design(stored, {}))
 
 
 def source_entries(source: Source) -> dict[str, Any]:

@@ -102,7 +102,7 @@ def _after_transfer(
     }
     if last.direct is not None:
         # The map makes any spectrum look like the standards, so what it drops is checked too.
-        dropped = last.direct.map.distances(raw_spectra(state.design, newdata))
+        dropped = last.direct.map.distances(raw_spectra(state.design, state.transfers, newdata))
         checks["map"] = _Check(dropped[:, None], limit_of(last.direct.distances))
     return checks
 

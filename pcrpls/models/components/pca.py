@@ -66,6 +66,12 @@ class PCAState(ComponentState):
     def predictions(self, newdata: Any) -> NoReturn:
         raise PcrplsError("pca has no response to predict. For the scores, use transform().")
 
+    def estimates_on(self, sample: Any) -> NoReturn:
+        raise PcrplsError("pca has no coefficients for the bootstrap to resample.")
+
+    def test_errors(self, testdata: Any) -> NoReturn:
+        self.predictions(testdata)
+
     def selection_rules(self) -> dict[str, Rule]:
         raise PcrplsError('pca has no error to choose by. See plot("scree"), and then use at().')
 
@@ -95,6 +101,11 @@ class PCAPage(ComponentPage[PCAState]):
         loadings = state.by_component(state.components.loadings, state.column_index)
         loadings = loadings.iloc[:, : None if self.full else _MOST_LOADINGS]
         return [table_of(loadings, "Loadings", [".4f"] * loadings.shape[1])]
+
+    def notes(self) -> list[str]:
+        uses_all = self.state.x_explained[: self.state.ncomp].sum() > 100 - 1e-10
+        advice = "All components are in use, so Q is 0. To look for outliers, first use at(k)."
+        return [*[advice] * bool(uses_all), *super().notes()]
 
     def omitted(self) -> list[tuple[int, int, str]]:
         count, tables = len(self.state.components), self.coefficient_tables()

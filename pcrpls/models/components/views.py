@@ -97,7 +97,8 @@ def scores(
 def _extreme(state: ComponentState, t2: Floats, count: int, training: bool) -> list[int]:
     """The rows past the 95% limit of the `count` scores shown, after any that are `extreme`."""
     excess = t2 / scipy.special.chdtri(count, 0.05)
-    if training:
+    # With a component for every other row, the limits no longer tell rows apart.
+    if training and 2 * state.ncomp < state.nobs:
         extreme = kept(state, diagnose(state, None, 0.05, None))["extreme"].to_numpy()
         excess += extreme * (2 + excess.max())
     return [k for k in largest(excess, _MOST_OUTLIER_NAMES) if excess[k] > 1]

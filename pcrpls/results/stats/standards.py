@@ -11,6 +11,9 @@ import pandas as pd
 from pcrpls.arrays import Floats, Ints
 from pcrpls.data.table import DataTable, as_table
 from pcrpls.errors import PcrplsError, one_of, quoted, whole_number
+from pcrpls.formula.blocks import DOT
+from pcrpls.formula.build import build_frame
+from pcrpls.formula.syntax import backticked
 from pcrpls.methods.calibration.transfer import SpectralMap, held_out_spectra
 from pcrpls.results.linear_state import LinearState
 from pcrpls.results.stats.inference import InferenceState
@@ -77,7 +80,17 @@ def _by_map(
             "more of them, or give a smaller ncomp."
         )
     design, earlier, pairs = state.design, state.transfers, _paired(table, as_table(original))
-    new, old = (_complete(raw_spectra(design, t), t, "a missing cell") for t in (table, pairs))
+    old, reader = _complete(raw_spectra(design, earlier, pairs), pairs, "a missing cell"), None
+    try:
+        new = raw_spectra(design, earlier, table)
+    except PcrplsError:
+        if design.raw_block is None:
+            raise
+        # The map can also take one grid to another, so the standards may bring their own.
+        block = design.raw_block if design.raw_block == DOT else backticked(design.raw_block)
+        reader = build_frame(f"~ band({block})", table, response="ignored").design
+        new = reader.raw_spectra(table)
+    _complete(new, table, "a missing cell")
     known = [y for t in (table, pairs) if (y := _measured(state, t)) is not None]
     known = [y for y in known if not np.isnan(y).any()]
     if known and len(odd := np.flatnonzero(~np.isclose(known[0], known[-1], 1e-3).all(axis=1))):
@@ -86,10 +99,9 @@ def _by_map(
             "value in original. Give both tables the same samples under the same labels."
         )
     held_out, distances = held_out_spectra(new, old, count, folds)
-    x, unmapped, there = (mapped_rows(design, earlier, table, v).x for v in (held_out, new, old))
-    direct = DirectTransfer(
-        SpectralMap.of(new, old, count), distances, unmapped.copy(), there.copy()
-    )
+    x, there = (mapped_rows(design, earlier, table, spectra).x for spectra in (held_out, old))
+    unmapped = x * np.nan if reader else mapped_rows(design, earlier, table, new).x.copy()
+    direct = DirectTransfer(SpectralMap.of(new, old, count), distances, unmapped, there, reader)
     _complete(x + there, table, "a missing predictor")
     return Transfer("direct", x, known[0] if known else None, folds, direct)
 
@@ -124,7 +136,7 @@ def _measured(state: LinearState, table: DataTable) -> Floats | None:
     design = state.design
     if not all(name in table for name in design.response_names):
         return None
-    offset = design.rows(table).offset if design.offsets else None
+    offset = state.rows(table).offset if design.offsets else None
     return design.response(table) - (0 if offset is None else offset[:, None])
 
 

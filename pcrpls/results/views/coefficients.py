@@ -8,7 +8,7 @@ import pandas as pd
 from pcrpls.arrays import Floats
 from pcrpls.errors import one_of
 from pcrpls.plots.chart import Axis, Chart, Mark
-from pcrpls.plots.columns import by_column, largest, prominent
+from pcrpls.plots.columns import by_column, largest, prominent, short_names
 from pcrpls.plots.labels import EndNames
 from pcrpls.plots.marks import Bundle, Guide, Line
 from pcrpls.results.linear_state import LinearState
@@ -96,8 +96,9 @@ def slope_lines(
     named = largest(sizes, _ALL_NAMED) if few else prominent(sizes, columns, _SOME_NAMED)
     others = np.setdiff1d(np.flatnonzero(slopes.any(axis=0)), named)
     marks: list[Mark] = [Guide(y=0), *([Bundle(along.x, slopes[:, others])] if len(others) else [])]
-    marks += [Line(along.x, slopes[:, c], columns[c], k, named=True) for k, c in enumerate(named)]
-    marks += [EndNames(slopes[-1, named], [columns[c] for c in named]), *along.choice()]
+    names = short_names(columns, state.design.axis)
+    marks += [Line(along.x, slopes[:, c], names[c], k, named=True) for k, c in enumerate(named)]
+    marks += [EndNames(slopes[-1, named], [names[c] for c in named]), *along.choice()]
     title = titled("Coefficient paths", state, shown, at=False) + across(state, along)
     return Chart(title, along.axis, Axis(UNITS[units]), marks)
 

@@ -70,3 +70,14 @@ def test_what_is_refused_or_warned_of():
         pca("~ .", CEMENT, ncomp=9)
     with pytest.warns(PcrplsWarning, match="without loadings: 'k'"):
         assert not np.any(pca("~ .", CEMENT.assign(k=2), scale=True).loadings.loc["k"])
+
+
+def test_what_needs_a_response_says_so():
+    fit = pca("~ .", CEMENT)
+    for ask in (
+        fit.bootstrap,
+        lambda: fit.predict(dd.from_pandas(CEMENT, 2)),
+        lambda: pcrpls.compare({"pca": fit}, CEMENT),
+    ):
+        with pytest.raises(PcrplsError, match=r"no response|coefficients"):
+            ask()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import fields, is_dataclass
 from types import NoneType
 from typing import Any, get_args, get_origin, get_type_hints
@@ -29,6 +29,7 @@ from pcrpls.io.archive.forms import (
     require,
 )
 from pcrpls.io.archive.schemas.base import NOTES, POINT, SCALING, SCHEME, SEGMENTS, Schema
+from pcrpls.io.archive.source import OWN_DESIGN
 from pcrpls.linalg.leverage import Leverage
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
@@ -121,29 +122,33 @@ _TRANSFER = Record(
             DirectTransfer,
             map=Record(
                 SpectralMap,
-                new_mean=Array("raw", finite=True),
-                original_mean=Array("raw", finite=True),
-                projection=Array("raw any", finite=True),
-                new_loadings=Array("raw any", finite=True),
-                original_loadings=Array("raw any", finite=True),
+                new_mean=Array("any", finite=True),
+                original_mean=Array("any", finite=True),
+                projection=Array("any any", finite=True),
+                new_loadings=Array("any any", finite=True),
+                original_loadings=Array("any any", finite=True),
             ),
             distances=Array("any"),
             unmapped=Array("any columns"),
             original=Array("any columns"),
+            reader=Maybe(OWN_DESIGN),
         )
     ),
 )
 
 
-def _check_transfer(transfer: Transfer, design: Design) -> None:
-    """Each transfer has its own number of standards and of components."""
+def _check_transfer(transfers: Sequence[Transfer], design: Design) -> None:
+    """Check the last. Each has its own number of standards, of components and of raw columns."""
+    *earlier, transfer = transfers
     direct, rows = transfer.direct, [transfer.x, transfer.folds]
     rows += [] if transfer.y is None else [transfer.y]
     is_whole = direct is None and transfer.y is not None
     if direct is not None:
         rows += [direct.distances, direct.unmapped, direct.original]
-        parts = direct.map.projection, direct.map.new_loadings, direct.map.original_loadings
-        is_whole = {part.shape for part in parts} == {(raw_width(design), parts[0].shape[1])}
+        new, old = raw_width(design, transfers), raw_width(design, earlier)
+        count = direct.map.projection.shape[1]
+        shapes = [(new,), (old,), (new, count), (new, count), (old, count)]
+        is_whole = [part.shape for part in vars(direct.map).values()] == shapes
     is_whole &= len(set(map(len, rows))) == 1 and len(transfer.x) > 0
     require(is_whole and bool(direct) == (transfer.method == "direct"), "is uneven", "transfers")
 
@@ -180,8 +185,8 @@ def linear(
         )
         if state.problem is not None:
             require(state.problem.scaling == state.scaling, "is scaled in another way", "problem")
-        for transfer in state.transfers:
-            _check_transfer(transfer, state.design)
+        for k in range(len(state.transfers)):
+            _check_transfer(state.transfers[: k + 1], state.design)
         if check:
             check(state, sizes)
 
