@@ -89,22 +89,31 @@ def _after_transfer(
     t2 = (state.leverage(last.x) - state.leverage.at_mean) * (state.nobs - state.scaling.center)
     q = distances(last.x, state.here, state.x_scale, state.ncomp)[:, -1]
 
-    def limit_of(values: Floats, least_variance: float = 0) -> Callable[[float], float]:
-        variance = max(values.var(ddof=int(len(values) > 1)), least_variance)
-        return partial(_box_limit, np.array([values.mean(), variance]))
-
     def widened(check: _Check, shown: Callable[[float], float]) -> _Check:
         return check._replace(limit=lambda alpha: max(check.limit(alpha), shown(alpha)))
 
     checks = {
-        "t2": widened(checks["t2"], limit_of(t2, 2 * state.ncomp)),
-        "q": widened(checks["q"], limit_of(q, q_variance)),
+        "t2": widened(checks["t2"], partial(_standards_limit, t2, 2 * state.ncomp)),
+        "q": widened(checks["q"], partial(_standards_limit, q, q_variance)),
     }
     if last.direct is not None:
         # The map makes any spectrum look like the standards, so what it drops is checked too.
         dropped = last.direct.map.distances(raw_spectra(state.design, state.transfers, newdata))
-        checks["map"] = _Check(dropped[:, None], limit_of(last.direct.distances))
+        checks["map"] = _Check(
+            dropped[:, None], partial(_standards_limit, last.direct.distances, 0)
+        )
     return checks
+
+
+def _standards_limit(values: Floats, variance: float, alpha: float) -> float:
+    """The limit for one more of these distances, whose cube roots are about normal.
+
+    Fewer than 3 tell nothing of their spread, and the training rows' `variance` stands in.
+    """
+    if (count := len(values)) < 3:
+        return _box_limit(np.array([values.mean(), variance]), alpha)
+    roots, t = np.cbrt(values), scipy.special.stdtrit(count - 1, 1 - alpha)
+    return float((roots.mean() + t * roots.std(ddof=1) * np.sqrt(1 + 1 / count)) ** 3)
 
 
 def distances(x: Floats, path: CoefPath, scale: Floats, most: int) -> Floats:

@@ -18,6 +18,7 @@ from pcrpls.io.archive.forms import (
 )
 from pcrpls.io.archive.schemas.linear import END, PATH, components_form, linear
 from pcrpls.linalg.path import CoefPath, Components
+from pcrpls.methods.calibration.interval_search import columns_of
 from pcrpls.methods.calibration.ipls import IntervalPath, IntervalSolver
 from pcrpls.methods.components.base import ForeignSolver
 from pcrpls.methods.components.cppls import CanonicalPath, CanonicalSolver
@@ -76,8 +77,11 @@ def _check_intervals(state: IPLSState, sizes: Sizes) -> None:
     bounds = state.solver.bounds
     rises = all(a < b for a, b in pairwise([*bounds, sizes["columns"] + 1]))
     require(rises and len(bounds) == sizes["intervals"] + 1 > 1, "do not fit", "solver/bounds")
+    columns = columns_of(state.path.intervals.tolist(), bounds, sizes["columns"])
+    require(columns.tolist() == state.path.columns.tolist(), "are not those chosen", "path/columns")
     require(sizes["steps"] and sizes["responses"] == 1, "has no search of one response", "path")
-    require(state.source.frame is None or state.extra is not None, "is missing", "extra")
+    has_labels = state.extra is not None and state.extra.size
+    require(state.source.frame is None or has_labels, "is missing", "extra")
 
 
 SCHEMAS = {
