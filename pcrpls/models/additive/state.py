@@ -16,7 +16,7 @@ from pcrpls.errors import PcrplsError
 from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.methods.smoothing.additive.estimate import AdditiveEstimate
 from pcrpls.methods.smoothing.additive.method import Additive, AdditivePredictor
-from pcrpls.methods.smoothing.additive.terms import Smooth
+from pcrpls.methods.smoothing.additive.terms import CentredSmooth
 from pcrpls.models.additive.base import AdditiveState
 from pcrpls.models.additive.terms import additive_method
 from pcrpls.results.stats.inference import ratio
@@ -40,7 +40,7 @@ class GAMState(AdditiveState):
         return self.estimate.predictor
 
     @property
-    def smooths(self) -> tuple[Smooth, ...]:
+    def smooths(self) -> tuple[CentredSmooth, ...]:
         return self.predictor.smooths
 
     @property

@@ -13,7 +13,7 @@ from pcrpls.data.values import SECONDS_IN, Factor, Numbers
 from pcrpls.errors import flag, significance_level
 from pcrpls.linalg.decompose import triangle
 from pcrpls.methods.regression.families import Response
-from pcrpls.methods.smoothing.additive.terms import Covariate, Smooth
+from pcrpls.methods.smoothing.additive.terms import CentredSmooth, Covariate
 from pcrpls.models.additive.base import AdditiveState
 from pcrpls.models.additive.state import GAMState
 from pcrpls.plots.chart import Axis, Chart, Mark
@@ -63,7 +63,7 @@ def _parametric(state: GAMState, label: str, critical: float, working: Floats | 
 class _SmoothPanel:
     """One smooth, over the rows that it was fitted to."""
 
-    def __init__(self, state: GAMState, smooth: Smooth, critical: float) -> None:
+    def __init__(self, state: GAMState, smooth: CentredSmooth, critical: float) -> None:
         frame, own = state.frame, state.smooth_terms[smooth.label]
         self.state, self.smooth, self.coef = state, smooth, state.predictor.coef[own]
         self.margin_root = critical * np.sqrt(state.scale) * state.predictor.root[own]

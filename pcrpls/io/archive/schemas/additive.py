@@ -37,7 +37,7 @@ from pcrpls.methods.smoothing.additive.bases.thin_plate import ThinPlate
 from pcrpls.methods.smoothing.additive.estimate import AdditiveEstimate, SmoothTable
 from pcrpls.methods.smoothing.additive.method import AdditivePredictor
 from pcrpls.methods.smoothing.additive.model_matrix import parametric_columns
-from pcrpls.methods.smoothing.additive.terms import Covariate, Smooth, SmoothTerm
+from pcrpls.methods.smoothing.additive.terms import CentredSmooth, Covariate, SmoothTerm
 from pcrpls.methods.smoothing.backfitting.fit import BackfitEstimate, NonlinearPart
 from pcrpls.models.additive.backfit_results import BackfitResults
 from pcrpls.models.additive.backfit_state import BackfitState
@@ -98,7 +98,8 @@ _PREDICTOR = Record(
     intercept=FLAG,
     parametric=Each(_COLUMN),
     smooths=Each(
-        Record(Smooth, term=_TERM, basis=_BASIS, constraint=_MATRIX, level=Maybe(COUNT)), "smooths"
+        Record(CentredSmooth, term=_TERM, basis=_BASIS, constraint=_MATRIX, level=Maybe(COUNT)),
+        "smooths",
     ),
     link=choice(LINKS),
     coef=Array("coefficients", finite=True),

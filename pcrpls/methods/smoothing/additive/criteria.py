@@ -15,7 +15,7 @@ import numpy as np
 
 from pcrpls.arrays import Floats
 from pcrpls.methods.regression.families import FAMILIES
-from pcrpls.methods.smoothing.additive.fitting import Solution, cross_product, quadratic_forms
+from pcrpls.methods.smoothing.additive.fitting import PenalisedFit, cross_product, quadratic_forms
 from pcrpls.methods.smoothing.additive.likelihood import Likelihood, Weights
 
 
@@ -33,7 +33,7 @@ class Sensitivity:
     for each penalty, and that fade as the rows grow.
     """
 
-    def __init__(self, solution: Solution, each: Floats, exact: bool) -> None:
+    def __init__(self, solution: PenalisedFit, each: Floats, exact: bool) -> None:
         self.solution, self.each, self._exact = solution, each, exact
         self.moves = -(each * solution.coef) @ solution.inverse
         self._x = None if solution.rows is None else solution.rows.x
@@ -120,7 +120,7 @@ class Criterion(ABC):
         return len(self.likelihood.response.y)
 
     @abstractmethod
-    def value(self, solution: Solution) -> float: ...
+    def value(self, solution: PenalisedFit) -> float: ...
 
     @abstractmethod
     def derivatives(self, sensitivity: Sensitivity) -> Derivatives: ...
@@ -133,7 +133,7 @@ class Criterion(ABC):
 class GCV(Criterion):
     """n log of n deviance / (n - edf)^2."""
 
-    def value(self, solution: Solution) -> float:
+    def value(self, solution: PenalisedFit) -> float:
         n, left = self.rows, self.rows - solution.edf.sum()
         return float(n * np.log(n * solution.deviance / left**2)) if left > 0 else np.inf
 
@@ -150,7 +150,7 @@ class GCV(Criterion):
 class UBRE(Criterion):
     """The deviance plus twice the edf, for a known scale of 1."""
 
-    def value(self, solution: Solution) -> float:
+    def value(self, solution: PenalisedFit) -> float:
         return float(solution.deviance + 2 * solution.edf.sum())
 
     def derivatives(self, sensitivity: Sensitivity) -> Derivatives:
@@ -167,7 +167,7 @@ class REML(Criterion):
 
     log_volume: float = 0.0
 
-    def value(self, solution: Solution) -> float:
+    def value(self, solution: PenalisedFit) -> float:
         penalty, scale = solution.penalty, self.scale(solution)[0]
         determinants = (
             2 * np.log(solution.factor.diagonal()).sum() - np.log(penalty[penalty > 0]).sum()
@@ -189,7 +189,7 @@ class REML(Criterion):
     def reported(self, value: float) -> float:
         return value / 2 - self.log_volume
 
-    def scale(self, solution: Solution) -> tuple[float, float]:
+    def scale(self, solution: PenalisedFit) -> tuple[float, float]:
         """The best scale, and the criterion's second derivative in its logarithm."""
         if not FAMILIES[self.likelihood.family].free_dispersion:
             return 1.0, np.inf
@@ -204,5 +204,5 @@ class REML(Criterion):
         return scale, curvature
 
 
-def _penalised_deviance(solution: Solution) -> float:
+def _penalised_deviance(solution: PenalisedFit) -> float:
     return float(solution.deviance + solution.penalty @ solution.coef**2)

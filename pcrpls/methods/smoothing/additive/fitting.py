@@ -60,16 +60,18 @@ class Quadratic:
     information: Floats
     noise: float
 
-    def solve(self, penalty: Floats, _: Solution | None = None) -> Solution | None:
+    def solve(self, penalty: Floats, _: PenalisedFit | None = None) -> PenalisedFit | None:
         if (factor := cholesky(self.information, penalty)) is None:
             return None
         step = scipy.linalg.lapack.dpotrs(factor, self.score - penalty * self.origin)[0]
         deviance = self.deviance + step @ (self.information @ step - 2 * self.score)
-        return Solution(self.origin + step, max(deviance, 0) + self.noise, penalty, factor, self)
+        return PenalisedFit(
+            self.origin + step, max(deviance, 0) + self.noise, penalty, factor, self
+        )
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class PenalisedFit:
     """The minimum of the penalised deviance. `factor` is the Cholesky factor of half its Hessian.
 
     `rows` and `working` are there if the weights depend on the fit.
@@ -90,7 +92,7 @@ class Solution:
         return root @ root.T
 
     @cached_property
-    def expected(self) -> Solution:
+    def expected(self) -> PenalisedFit:
         """The same with Fisher's weights, which the degrees of freedom and the covariance use."""
         if self.rows is None or self.working is None or self.rows.likelihood.is_canonical:
             return self
@@ -153,7 +155,7 @@ class PenalisedRows:
             target = (coef + target) / 2
         return coef, working
 
-    def solve(self, penalty: Floats, near: Solution | None) -> Solution | None:
+    def solve(self, penalty: Floats, near: PenalisedFit | None) -> PenalisedFit | None:
         """Newton's method, from a solution at other penalties."""
         assert near is not None
         assert near.working is not None

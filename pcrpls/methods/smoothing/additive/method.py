@@ -21,7 +21,7 @@ from pcrpls.methods.smoothing.additive.criteria import GCV, REML, UBRE, Criterio
 from pcrpls.methods.smoothing.additive.fitting import PenalisedRows, inverse_root
 from pcrpls.methods.smoothing.additive.likelihood import Likelihood
 from pcrpls.methods.smoothing.additive.search import Trial, choose
-from pcrpls.methods.smoothing.additive.terms import Smooth, SmoothTerm
+from pcrpls.methods.smoothing.additive.terms import CentredSmooth, SmoothTerm
 from pcrpls.methods.solver import Method
 
 METHODS = "GCV.Cp", "REML"
@@ -40,7 +40,7 @@ class AdditivePredictor:
 
     intercept: bool
     parametric: tuple[int, ...]
-    smooths: tuple[Smooth, ...]
+    smooths: tuple[CentredSmooth, ...]
     link: str
     coef: Floats
     root: Floats

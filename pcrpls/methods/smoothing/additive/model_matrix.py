@@ -17,7 +17,12 @@ from pcrpls.arrays import Floats, Ints, column_squares, divide_or_zero, row_bloc
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.decompose import ALIASING, independent_columns, triangle
 from pcrpls.methods.smoothing.additive.bases.base import MOST_CELLS, MOST_COEFFICIENTS
-from pcrpls.methods.smoothing.additive.terms import LearnedTerm, Smooth, SmoothTerm, learn_term
+from pcrpls.methods.smoothing.additive.terms import (
+    CentredSmooth,
+    LearnedTerm,
+    SmoothTerm,
+    learn_term,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +38,7 @@ class ModelMatrix:
     columns: Floats
     penalties: Floats
     sp: Floats
-    smooths: tuple[Smooth, ...]
+    smooths: tuple[CentredSmooth, ...]
     to_coef: Floats
     owner: Ints
     log_volume: float
@@ -42,7 +47,7 @@ class ModelMatrix:
 class _Block(NamedTuple):
     """A smooth, the map from its working coefficients, and its penalties on them."""
 
-    smooth: Smooth
+    smooth: CentredSmooth
     to_coef: Floats
     penalties: Floats
 
@@ -152,18 +157,18 @@ def _blocks(term: LearnedTerm, every: Sequence[LearnedTerm], x: Floats) -> Itera
         yield _Block(distinct, *_diagonalised(roots))
 
 
-def _is_nested(lower: Smooth, higher: Smooth) -> bool:
-    def names(smooth: Smooth) -> set[str]:
+def _is_nested(lower: CentredSmooth, higher: CentredSmooth) -> bool:
+    def names(smooth: CentredSmooth) -> set[str]:
         return {covariate.name for covariate in smooth.term.covariates}
 
-    def by(smooth: Smooth) -> object:
+    def by(smooth: CentredSmooth) -> object:
         return smooth.term.by and (smooth.term.by.name, smooth.level)
 
     are_curves = lower.basis.has_constant and higher.basis.has_constant
     return are_curves and by(lower) == by(higher) and names(lower) < names(higher)
 
 
-def _without(lower: Sequence[Smooth], smooth: Smooth, x: Floats) -> Smooth:
+def _without(lower: Sequence[CentredSmooth], smooth: CentredSmooth, x: Floats) -> CentredSmooth:
     """Drop the columns that repeat smooths of fewer variables (Wood, 2017, section 5.6.3)."""
     r = triangle(np.hstack([np.ones((len(x), 1)), *(s.columns(x) for s in (*lower, smooth))]))
     new, order = scipy.linalg.qr(r[-smooth.size :, -smooth.size :], mode="r", pivoting=True)

@@ -13,7 +13,7 @@ from pcrpls.arrays import Bools, Floats
 from pcrpls.errors import PcrplsError
 from pcrpls.methods.regression.families import LINKS
 from pcrpls.methods.smoothing.additive.criteria import Criterion, Sensitivity
-from pcrpls.methods.smoothing.additive.fitting import PenalisedRows, Quadratic, Solution
+from pcrpls.methods.smoothing.additive.fitting import PenalisedFit, PenalisedRows, Quadratic
 from pcrpls.methods.smoothing.additive.likelihood import Working
 
 Found = TypeVar("Found")
@@ -42,7 +42,7 @@ class Trial(NamedTuple):
 
     log_sp: Floats
     value: float
-    solution: Solution
+    solution: PenalisedFit
     hessian: Floats | None = None
     converged: bool = True
 
@@ -76,7 +76,7 @@ class Search:
         return self.fixed + np.exp(log_sp) @ self.free
 
     def at(
-        self, surface: Quadratic | PenalisedRows, log_sp: Floats, near: Solution | None
+        self, surface: Quadratic | PenalisedRows, log_sp: Floats, near: PenalisedFit | None
     ) -> Trial | None:
         solution = surface.solve(self.penalty(log_sp), near)
         return Trial(log_sp, self.criterion.value(solution), solution) if solution else None
@@ -189,7 +189,7 @@ def _newton_step(gradient: Floats, hessian: Floats, active: Bools) -> Floats:
     return step
 
 
-def _is_proper(solution: Solution) -> bool:
+def _is_proper(solution: PenalisedFit) -> bool:
     """Whether a fit keeps its means off the limits, where a criterion rewards separation."""
     if (working := solution.working) is None:
         return True

@@ -8,7 +8,7 @@ import numpy as np
 import scipy
 
 from pcrpls.arrays import Bools, Floats, divide_or_zero
-from pcrpls.methods.smoothing.additive.fitting import Solution
+from pcrpls.methods.smoothing.additive.fitting import PenalisedFit
 
 # The check of a basis looks at no more rows than this.
 _CHECKED_ROWS = 20_000
@@ -78,7 +78,7 @@ def wald_test(values: Floats, root: Floats, rank: float, df_resid: float | None)
 
 
 def variance_test(
-    own: Bools, random: Bools, solution: Solution, scale: float, df_resid: float | None
+    own: Bools, random: Bools, solution: PenalisedFit, scale: float, df_resid: float | None
 ) -> TermTest:
     """Wood's (2013b) test of a smooth that its penalty can shrink to 0.
 

@@ -81,7 +81,7 @@ class SmoothTerm:
 
 
 @dataclass(frozen=True, eq=False)
-class Smooth:
+class CentredSmooth:
     """A term, or one `level` of a term that is by a factor.
 
     `constraint` takes its coefficients to those of the basis, and so centres it.
@@ -132,7 +132,7 @@ class Smooth:
 class LearnedTerm(NamedTuple):
     """A term's smooths, and the roots of its penalties on the scale of `sp`."""
 
-    smooths: list[Smooth]
+    smooths: list[CentredSmooth]
     roots: list[Floats]
 
 
@@ -158,4 +158,4 @@ def learn_term(term: SmoothTerm, x: Floats, draw: Callable[[int, int], Ints]) ->
     levels = levels_in(x[:, by.column])[by.ordered :] if by and by.levels else [None]
     if not levels:
         raise PcrplsError(f"in {term.written}, the ordered factor has only one level.")
-    return LearnedTerm([Smooth(term, basis, constraint, level) for level in levels], roots)
+    return LearnedTerm([CentredSmooth(term, basis, constraint, level) for level in levels], roots)
