@@ -43,8 +43,8 @@ by_glmnet <- function(alpha, lam) {
   fit <- glmnet(x, cement$y, alpha = alpha, lambda = lam, control = tight)
   drop(predict(fit, new_x))
 }
-by_leaps <- function(method, size) {
-  slopes <- coef(regsubsets(all, cement, method = method), size)
+by_leaps <- function(method, size, ...) {
+  slopes <- coef(regsubsets(all, cement, method = method, ...), size)
   drop(cbind(1, new_x[, names(slopes)[-1]]) %*% slopes)
 }
 
@@ -58,6 +58,7 @@ predictions <- list(
   `pls-nipals` = at(plsr(all, 2, data = cement), 2),
   `pls-missing` = with_gaps("nipalspls"),
   `pls-msc` = at(plsr(y ~ msc(cbind(x1, x2, x3, x4)), 2, data = cement), 2),
+  `pls-pareto` = at(plsr(all, 2, data = cement, scale = sqrt(apply(x, 2, sd))), 2),
   simpls = at(plsr(both, 2, data = cement, method = "simpls"), 2),
   cppls = at(cppls(both, 2, data = cement, Y.add = w), 2),
   continuum = at(plsr(all, 2, data = cement), 2),
@@ -68,6 +69,7 @@ predictions <- list(
   `lasso-glmnet` = by_glmnet(1, 1),
   subsets = by_leaps("exhaustive", 2),
   `subsets-forward` = by_leaps("forward", 2),
+  `subsets-forced` = by_leaps("exhaustive", 1, force.in = 3:4),
   `subsets-backward` = by_leaps("backward", 3),
   spline = predict(smooth.spline(wage$age, wage$wage, lambda = 0.01, nknots = 8), new$age)$y,
   `spline-all-knots` = predict(
@@ -76,6 +78,15 @@ predictions <- list(
   `spline-searched` = predict(
     smooth.spline(wage$age, wage$wage, nknots = 6, control.spar = list(tol = 1e-10)), new$age
   )$y,
+  `ols-clusters` = predict(lm(wage ~ age, wage), new),
+  `glm-negative-binomial` = predict(MASS::glm.nb(round(wage) ~ age, wage), new, type = "response"),
+  `elastic-net` = drop(predict(
+    glmnet(
+      model.matrix(~ age + factor(jobclass), wage)[, -1], wage$wage > 100, "binomial",
+      alpha = 0.5, lambda = 0.01, penalty.factor = c(2, 1), control = tight
+    ),
+    model.matrix(~ age + jobclass, new)[, -1], type = "response"
+  )),
   gam = as.vector(predict(mgcv::gam(
     wage ~ s(age, k = 5, by = jobclass, sp = 0.1) + s(jobclass, bs = "re", sp = 5), Gamma("log"),
     transform(wage, jobclass = factor(jobclass)), method = "REML", control = list(epsilon = 1e-14)

@@ -100,7 +100,7 @@ CASES = {
     "spline-searched": lambda: spline("wage ~ age", wage(), nknots=6),
     "loess": lambda: loess("y ~ x2", cement(), span=[1, 0.8], segments=3).at(span=0.8),
     "loess-symmetric": lambda: loess("y ~ x2", cement(), span=1, family="symmetric"),
-    "ols-clusters": lambda: ols("wage ~ age", wage(), cov_type="cluster", groups="education"),
+    "ols-clusters": lambda: ols("wage ~ age", wage(), cov_type="cluster", groups="age"),
     "glm-negative-binomial": lambda: glm(
         "round(wage) ~ age", wage(), family="negative.binomial", cov_type="HC1"
     ),

@@ -37,6 +37,10 @@ def assert_same_data(ours, theirs, place="state"):
 def sayings(fit, rows):
     """What must not change by a bit. One row goes through other BLAS routines than several."""
     rows = pd.DataFrame(rows)
-    tables = [fit.params, fit.predict(rows), fit.predict(rows[:1])]
-    tables.append(fit.get_prediction(rows).summary_frame())
+    answer = fit.predict if fit._state.responses else fit.transform
+    tables = [answer(rows), answer(rows[:1])]
+    if hasattr(fit, "params"):
+        tables.append(fit.params)
+    if hasattr(fit, "get_prediction"):
+        tables.append(fit.get_prediction(rows).summary_frame())
     return [repr(fit), fit.summary(full=True).as_text(), *(table.to_csv() for table in tables)]

@@ -32,17 +32,25 @@ def within(form):
 
 FORMS = [form for root in ROOTS for form in within(root)]
 RECORDS = [form for form in FORMS if isinstance(form, Record)]
+# R has no prediction for these, so a stored fit must give what a new one gives.
+NOT_IN_R = {"pca": "transform", "ipls": "predict", "pls-transferred": "predict"}
 
 
 @pytest.mark.parametrize("path", EVERY_FIXTURE, ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_every_earlier_file_opens_and_predicts_as_r_does(path):
     name = path.name.partition(".")[0]
-    # R's penalty for a spline has 0.333 for a third.
-    tolerance = 1e-4 if name.startswith("spline") else 1e-10
+    # R's penalty for a spline has 0.333 for a third, and its search for theta stops at 1e-8.
+    tolerance = 1e-4 if name.startswith("spline") else 1e-8 if "negative" in name else 1e-10
     fit = load(path, env=ENV)
+    assert fit.model.formula == fitted(name).model.formula
+    assert fit.model.formula[:20] in fit.summary().as_text()
+    if name in NOT_IN_R:
+        ours, fresh = (getattr(f, NOT_IN_R[name])(new_rows()) for f in (fit, fitted(name)))
+        assert_close(ours, fresh, tolerance)
+        return
     assert_close(fit.predict(new_rows()), reference("archive")["predictions"][name], tolerance)
-    assert np.isfinite(fit.get_prediction(new_rows()).conf_int()).all(axis=None)
-    assert fitted(name).model.formula in fit.summary().as_text()
+    if hasattr(fit, "get_prediction"):
+        assert np.isfinite(fit.get_prediction(new_rows()).conf_int()).all(axis=None)
     if ".lean" not in path.name:
         assert_close(fit.fittedvalues.dropna(), fitted(name).fittedvalues.dropna())
 
