@@ -66,10 +66,8 @@ def parser() -> argparse.ArgumentParser:
         added.set_defaults(run=run)
         return added
 
-    for model in all_models().values():
-        _fitting(
-            command(model.__name__.replace("_", "-"), partial(commands.fit, model), model), model
-        )
+    for name, model in sorted(all_models().items()):
+        _fitting(command(name.replace("_", "-"), partial(commands.fit, model), model), model)
     _predicting(command("predict", commands.predict, commands.predict))
     _textbook(command("textbook", commands.textbook, commands.textbook))
     return main
