@@ -7,6 +7,7 @@ import os
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache, partial
 
 from pcrpls.cli.arguments import joined, parser
 from pcrpls.errors import PcrplsError, PcrplsWarning
@@ -20,7 +21,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("default", PcrplsWarning)
-            warnings.showwarning = lambda message, *_, **__: _say("warning", message)
+            # A command may read the same rows for several of its steps.
+            say_once = cache(partial(_say, "warning"))
+            warnings.showwarning = lambda message, *_, **__: say_once(str(message))
             options.pop("run")(**options)
             sys.stdout.flush()
     except BrokenPipeError:

@@ -59,6 +59,7 @@ def test_a_bad_spectrum_costs_only_its_own_row(run, fit, sep, decimal):
     found, bad = pd.read_csv(io.StringIO(out)), np.isin(np.arange(15), [0, 3, 5, 9])
     assert status == 0
     assert "ERR" in err
+    assert err.count("the spectrum is flat") == 1
     assert_allclose(found["mean"], fit.predict(TODAY).mask(bad))
     assert found["flag"].tolist() == (fit.diagnostics(TODAY)["flag"] | bad).tolist()
 
