@@ -13,22 +13,15 @@ from matplotlib.colors import Normalize
 from pcrpls.arrays import Floats
 from pcrpls.plots import style
 from pcrpls.plots.dates import mark_dates
-from pcrpls.plots.marks import colour_bar
+from pcrpls.plots.marks import Points, colour_bar
 
 # Past this many points in all, lines are stored as pixels, so that vector files stay small.
 _MOST_POINTS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
-class Curves:
+class Curves(Points):
     """A thin line for each column of `y`. With `shades`, a colour bar named `label` is added."""
-
-    x: Floats
-    y: Floats
-    label: str = ""
-    series: int | None = 0
-    shades: Floats | None = None
-    dated: bool = False
 
     def draw(self, ax: Axes) -> dict[str, Any]:
         look: dict[str, Any] = {"color": style.colour(self.series), "linewidth": 0.8}

@@ -68,6 +68,14 @@ def test_on_the_routes_of_large_data(model, route):
         check(model, TALL, "CV", ncomp=2)
 
 
+def test_the_elastic_net_divides_by_the_root_of_glmnets_sd():
+    roots, options = np.sqrt(TALL.drop(columns="y").std(ddof=0)), {"alpha": 0.5, "lam": 0.2}
+    divided = (TALL[roots.index] / roots).assign(y=TALL.y)
+    expected = pcrpls.elastic_net("y ~ .", divided, scale=False, **options).predict(divided)
+    found = pcrpls.elastic_net("y ~ .", TALL, scale="pareto", **options).predict(TALL)
+    assert_allclose(found, expected, rtol=1e-6)
+
+
 def test_with_missing_cells():
     holed = TALL.mask(np.eye(40, 7, dtype=bool) & (TALL.columns != "y"))
     check(plsr, holed, "CV", ncomp=2, method="nipals")

@@ -77,6 +77,12 @@ CASES = {
         "abs(c(fit$x))",
         lambda fit: np.abs(np.ravel(fit.scores, order="F")),
     ),
+    "prcomp of spectra": (
+        CEMENT,
+        lambda: pca("~ snv(.)", CEMENT, ncomp=2, scale="pareto", subset="y > 75"),
+        "abs(c(fit$x))",
+        lambda fit: np.abs(np.ravel(fit.scores, order="F")),
+    ),
     "lm names": fitted(ols, "y ~ .", ODD),
     "glm": linear(glm, "League ~ Hits + Division", HITTERS, family="binomial"),
     "pcr": mvr(pcr, "Salary ~ .", HITTERS, scale=True, validation="CV", seed=2),

@@ -29,7 +29,7 @@ def spectra(frame: ModelFrame, color: Any) -> Chart:
     # The rows are grouped as points would be, with their positions for coordinates.
     rows = np.arange(len(frame.x), dtype=float)
     marks = [
-        Curves(x, y[:, group.y.astype(int)], group.label, group.series, group.shades, group.dated)
+        Curves(**vars(replace(group, x=x, y=y[:, group.y.astype(int)])))
         for group in coloured(rows, rows, by)
     ]
     title = coloured_by(f"{len(rows)} spectra" if len(rows) > 1 else "1 spectrum", by)
