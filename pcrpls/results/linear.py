@@ -21,7 +21,7 @@ from pcrpls.results.stats.intervals import interval_cache, prediction
 from pcrpls.results.stats.jackknife import Jackknife, jackknife_of
 from pcrpls.results.stats.nested import NestedValidation, nested_validation
 from pcrpls.results.stats.prediction import Prediction
-from pcrpls.results.stats.standards import transferred
+from pcrpls.results.stats.standards import transfer_rmsep, transferred
 from pcrpls.results.views.kinds import View
 
 L = TypeVar("L", bound=LinearState, covariant=True)
@@ -279,10 +279,7 @@ class LinearResults(PathResults[L]):
     @property
     def transfer_rmsep(self) -> ByResponse:
         """The standards' RMSEP `before` the transfer, and by leave-one-out `after` it."""
-        if not self._state.transfers:
-            raise PcrplsError("this fit has not been transferred. See transfer().")
-        errors = np.sqrt(np.mean(np.square(self._state.transfer_errors()), axis=1))
-        return self._state.by_response(errors, ["before", "after"])
+        return self._state.by_response(transfer_rmsep(self._state), ["before", "after"])
 
     def _msep(self, testdata: Any) -> Floats:
         if testdata is None:

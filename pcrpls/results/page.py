@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from pcrpls.arrays import Floats
 from pcrpls.formula.functions.contrasts import described
@@ -19,8 +18,8 @@ from pcrpls.resampling import rules
 from pcrpls.resampling.validation import Loss
 from pcrpls.results.linear_state import LinearState
 from pcrpls.results.state import State
-from pcrpls.results.transfer import correction_of
-from pcrpls.tables.summary import Summary, table_of
+from pcrpls.results.stats.standards import transfer_notes, transfer_table
+from pcrpls.tables.summary import Summary
 from pcrpls.tables.table import Cell, Facts, Table
 
 # Past these numbers the page shows a selection, unless the full one is asked for.
@@ -252,15 +251,7 @@ class LinearPage(PathPage[Linear]):
         return [*tables, self.path_table(self.training_title.capitalize(), [*shared, *fits])]
 
     def transfer_tables(self) -> list[Table]:
-        if not (transfers := self.state.transfers):
-            return []
-        errors = np.sqrt(np.mean(np.square(self.state.transfer_errors()), axis=1))
-        level, slope = correction_of(transfers, self.state.here)
-        columns = {"RMSEP before": errors[0], "after (left out)": errors[1]}
-        if not all(transfer.direct for transfer in transfers):
-            columns |= {"Added": level[0], "Slope": slope[0]}
-        title = f"Transfer: {'; then '.join(map(str, transfers))}"
-        return [table_of(pd.DataFrame(columns, self.design.responses), title)]
+        return [transfer_table(self.state)] if self.state.transfers else []
 
     def method_in_words(self) -> list[str]:
         moves = [f"Transfer to another instrument: {each}." for each in self.state.transfers]
@@ -271,16 +262,6 @@ class LinearPage(PathPage[Linear]):
         divided = f"divided by {'the root of ' * scaling.pareto}its standard deviation"
         steps = ["centred on its mean"] * scaling.center + [divided] * scaling.scale
         return [f"Each column is {' and '.join(steps)}."] if steps else []
-
-    def transfer_notes(self) -> list[str]:
-        if not (transfers := self.state.transfers):
-            return []
-        note = (
-            "New rows are taken to come from the instrument of the standards. The training fit "
-            "and the validation are those of the original instrument."
-        )
-        against = " The standards' errors are against that instrument's predictions for them."
-        return [note + against * (transfers[-1].y is None)]
 
     def path_title(self) -> str:
         if self.state.validation is None:
@@ -336,7 +317,7 @@ class LinearPage(PathPage[Linear]):
     def notes(self) -> list[str]:
         return [
             *self.state.notes,
-            *self.transfer_notes(),
+            *transfer_notes(self.state),
             *self.null_notes(),
             *self.spread_notes(),
             *self.omission_notes(),

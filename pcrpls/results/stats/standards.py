@@ -17,7 +17,16 @@ from pcrpls.formula.syntax import backticked
 from pcrpls.methods.calibration.transfer import SpectralMap, held_out_spectra
 from pcrpls.results.linear_state import LinearState
 from pcrpls.results.stats.inference import InferenceState
-from pcrpls.results.transfer import METHODS, DirectTransfer, Transfer, mapped_rows, raw_spectra
+from pcrpls.results.transfer import (
+    METHODS,
+    DirectTransfer,
+    Transfer,
+    correction_of,
+    mapped_rows,
+    raw_spectra,
+)
+from pcrpls.tables.summary import table_of
+from pcrpls.tables.table import Table
 
 AnyLinear = TypeVar("AnyLinear", bound=LinearState)
 
@@ -45,6 +54,32 @@ def transferred(
     else:
         transfer = _by_line(state, table, folds, method)
     return replace(state, transfers=(*state.transfers, transfer))
+
+
+def transfer_rmsep(state: LinearState) -> Floats:
+    """That of the standards, (before and after, responses)."""
+    if not state.transfers:
+        raise PcrplsError("this fit has not been transferred. See transfer().")
+    return np.asarray(np.sqrt(np.mean(np.square(state.transfer_errors()), axis=1)))
+
+
+def transfer_table(state: LinearState) -> Table:
+    (before, after), transfers = transfer_rmsep(state), state.transfers
+    columns = {"RMSEP before": before, "after (left out)": after}
+    if not all(transfer.direct for transfer in transfers):
+        level, slope = correction_of(transfers, state.here)
+        columns |= {"Added": level[0], "Slope": slope[0]}
+    title = f"Transfer: {'; then '.join(map(str, transfers))}"
+    return table_of(pd.DataFrame(columns, state.design.responses), title)
+
+
+def transfer_notes(state: LinearState) -> list[str]:
+    note = (
+        "New rows are taken to come from the instrument of the standards. The training fit and "
+        "the validation are those of the original instrument."
+    )
+    against = " The standards' errors are against that instrument's predictions for them."
+    return [note + against * (last.y is None) for last in state.transfers[-1:]]
 
 
 def _by_line(state: LinearState, table: DataTable, folds: Ints, method: str) -> Transfer:
