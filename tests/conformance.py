@@ -182,6 +182,16 @@ def check_r_code(model, folder):
     assert ("R has no call" if model.__name__ in NOT_IN_R else "fit <- ") in code
 
 
+def check_permutation_test(model, folder):
+    """The response as it is, put through the steps of a shuffle, gives the fit's own statistic."""
+    fit = fitted(model)
+    if (state := state_of(fit)).validation is not None:
+        test, again = fit.permutation_test(2), state.with_response_of(np.arange(fit.nobs))
+        assert np.isclose(again.moved(state.point).held_out_score, test.observed, 1e-9, 0)
+        assert test.permuted.max() < test.observed
+        assert "p-value" in test.summary().as_text()
+
+
 def check_depth(model, folder):
     ours = [c for c in type(fitted(model)).__mro__ if c.__module__.startswith("pcrpls")]
     assert len(ours) <= 5

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -57,6 +57,11 @@ class ModelFrame:
                 columns = [f"{name}.{label}" for label in labels]
                 blocks.append(pd.DataFrame(block.values[self.positions], chosen.index, columns))
         return pd.concat(blocks, axis=1)
+
+    def with_response_of(self, rows: Ints) -> ModelFrame:
+        """Each row takes the response of one of `rows`, and with it the weight and the offset."""
+        offset, weights = (None if v is None else v[rows] for v in (self.offset, self.weights))
+        return replace(self, y=self.y[rows], offset=offset, weights=weights)
 
     def relearned(self, train: Ints) -> Floats:
         """`x` for all the rows kept, as a fold that saw only the rows `train` would build it."""

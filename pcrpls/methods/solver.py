@@ -89,6 +89,8 @@ class Solver(Method, ABC):
     rotates: ClassVar[bool] = False
     # Cross-products are not enough: the method overrides `problem_of` and reads the rows.
     needs_rows: ClassVar[bool] = False
+    # The sample's `extra` columns belong to the response, and a permutation moves them with it.
+    extra_is_response: ClassVar[bool] = False
     # With fewer rows to a fold than this, standard errors come from the rows and not the folds.
     least_fold: ClassVar[int] = 0
 

@@ -69,21 +69,26 @@ class Folds:
 
     def validate(self, solver: Solver, training_rss: Floats) -> Validation:
         """Cross-validate. `training_rss` is that of the solver's path on all rows."""
-        w, totals = self.sample.weights, self.segments.totals
-        about_mean, without_row = self._mean_errors
-        mean = MeanErrors(
-            fold_ss=totals(w[:, None] * without_row**2),
-            bias=w @ without_row / w.sum(),
-            variance=w @ about_mean**2 / w.sum(),
-        )
+        w = self.sample.weights
         is_long = len(w) * training_rss.size > _MOST_KEPT and len(w) > self.sample.width
         if is_long and self._columns_are_fixed and self.segments.one_row_each:
             blocks = solver.leave_one_out_in_blocks(self.sample, self.problem)
             if blocks is not None:
-                return tally_rows(blocks, w, mean, training_rss, self.sample.nobs)
-        errors = self._errors(solver)
+                return tally_rows(blocks, w, self._of_the_mean, training_rss, self.sample.nobs)
+        return self.tallied(solver, self._errors(solver), training_rss)
+
+    def tallied(
+        self, solver: Solver, errors: tuple[Floats, Floats, Floats], training_rss: Floats
+    ) -> Validation:
+        """The validation whose folds have these three `FoldErrors`."""
+        w, totals = self.sample.weights, self.segments.totals
         held = tally(
-            errors, totals(w), mean, self._mean_only(solver), training_rss, self.sample.nobs
+            errors,
+            totals(w),
+            self._of_the_mean,
+            self._mean_only(solver),
+            training_rss,
+            self.sample.nobs,
         )
         if (sets := self.segments.replicates) is not None:
             held = replace(held, units=int(np.count_nonzero(sets.totals(w))))
@@ -228,6 +233,16 @@ class Folds:
     def _routes(self) -> dict[Solver, Together | None]:
         """Kept, since the fit to all rows and the validation come from one run."""
         return {}
+
+    @property
+    def _of_the_mean(self) -> MeanErrors:
+        w, totals = self.sample.weights, self.segments.totals
+        about_mean, without_row = self._mean_errors
+        return MeanErrors(
+            fold_ss=totals(w[:, None] * without_row**2),
+            bias=w @ without_row / w.sum(),
+            variance=w @ about_mean**2 / w.sum(),
+        )
 
     @cached_property
     def _mean_errors(self) -> tuple[Floats, Floats]:

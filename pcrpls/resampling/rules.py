@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pcrpls.arrays import Bools, Floats
+from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.errors import PcrplsError
 from pcrpls.resampling.validation import FoldLoss, Validation
 
@@ -26,6 +26,12 @@ def least(errors: Floats, complexity: Floats) -> int:
     best = np.nanmin(errors)
     margin = _TIE * abs(best) if np.isfinite(best) else 0
     return simplest(errors <= best + margin, errors, complexity)
+
+
+def first_least(errors: Floats) -> Ints:
+    """`minimum` for many curves (curves, points) at once, whose points rise in complexity."""
+    errors = np.maximum(errors, _TIE**2)
+    return np.argmax(errors <= errors.min(axis=1, keepdims=True) * (1 + _TIE), axis=1)
 
 
 def minimum(validation: FoldLoss, complexity: Floats) -> int:

@@ -21,6 +21,7 @@ from pcrpls.results.r_spellings import our_spelling
 from pcrpls.results.state import ByResponse, State
 from pcrpls.results.stats.bootstrap import Bootstrap, bootstrap
 from pcrpls.results.stats.performance import performance
+from pcrpls.results.stats.permutation import PermutationTest, permutation_test
 from pcrpls.results.tidy import augment_table, glance_table, tidy_table
 from pcrpls.results.update import update
 from pcrpls.results.views.kinds import View, chart_of
@@ -250,6 +251,28 @@ class Results(Generic[S]):
         ['y', 'x1', 'x2', '.fitted', '.resid']
         """
         return augment_table(self._state, newdata)
+
+    def permutation_test(self, nperm: int = 999, *, seed: int | RRandom = 1) -> PermutationTest:
+        """Test whether a validated fit predicts better than it would a shuffled response.
+
+        Each shuffle is validated in the same folds. If a rule chose this fit's point, it chooses
+        again for each. Sets of replicates move as wholes, weights and offsets move with their
+        responses, and stratified folds are shuffled each within itself.
+
+        Parameters
+        ----------
+        nperm : int
+            The number of shuffles. The least possible p-value is 1 / (1 + nperm).
+        seed : int or RRandom
+            Sets the shuffles.
+
+        Examples
+        --------
+        >>> from pcrpls import datasets, plsr
+        >>> plsr("octane ~ NIR", datasets.load("gasoline"), max_ncomp=5).permutation_test().pvalue
+        0.001
+        """
+        return permutation_test(self._state, nperm, seed)
 
     def r_code(self) -> str:
         """R code that makes the same fit, from a data frame that holds the same table.

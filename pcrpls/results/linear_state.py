@@ -10,7 +10,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from pcrpls.arrays import Floats, column_squares, divide_or_zero
+from pcrpls.arrays import Floats, Ints, column_squares, divide_or_zero
 from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError, one_of, quoted, significance_level, warn, whole_number
 from pcrpls.formula.design import NewRows
@@ -21,9 +21,11 @@ from pcrpls.linalg.leverage import Leverage
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample
+from pcrpls.methods.components.base import IterativeSolver
 from pcrpls.methods.solver import Solver
 from pcrpls.resampling import rules
 from pcrpls.resampling.folds import Folds
+from pcrpls.resampling.permutation import ShuffledErrors, shuffled_errors
 from pcrpls.resampling.randomization import p_values
 from pcrpls.resampling.rrandom import RRandom, stream
 from pcrpls.resampling.rules import least
@@ -368,6 +370,37 @@ class LinearState(State):
         if self.point.position is not None:
             return self.frame.y - self.held_out_residuals[:, self.point.position]
         return self.frame.y - self.folds().residuals(self.method_here()[0])[:, 0]
+
+    @property
+    def held_out_score(self) -> float:
+        """Several responses have the mean of their own."""
+        variance = self.validated("this").y_variance
+        varies = variance > 0
+        return (
+            float(np.mean(1 - self.cv_error()[0][varies] / variance[varies]))
+            if varies.any()
+            else np.nan
+        )
+
+    @property
+    def response_columns(self) -> Floats:
+        moves = self.solver.extra_is_response and self.extra is not None
+        return np.column_stack([super().response_columns, *[np.asarray(self.extra)] * moves])
+
+    def with_response_of(self, rows: Ints) -> Self:
+        frame, extra = self.frame.with_response_of(rows), self.extra
+        if extra is not None and self.solver.extra_is_response:
+            extra = extra[rows]
+        problem = self.solver.problem_of(sample_of(frame, extra), self.scaling)
+        parts = {"extra": extra, "segments": self.segments, "scheme": self.scheme}
+        source = replace(self.source, frame=frame)
+        return self.of(source, self.solver, problem, **parts).cross_validated()
+
+    def quick_shuffles(self, orders: Ints) -> ShuffledErrors | None:
+        solver = self.solver
+        if not (isinstance(solver, IterativeSolver) and solver.iterates(len(self.responses))):
+            return None
+        return shuffled_errors(self.folds(), solver, orders)
 
     def merit_without_rows(self) -> dict[str, Figures]:
         n, unknown = self.nobs, np.full(len(self.y_sd), np.nan)

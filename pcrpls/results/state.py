@@ -23,6 +23,7 @@ from pcrpls.linalg.sample import Sample, Scaling
 from pcrpls.methods.solver import Fitted, Method, Parameter
 from pcrpls.resampling import rules
 from pcrpls.resampling.folds import Folds
+from pcrpls.resampling.permutation import ShuffledErrors
 from pcrpls.resampling.refits import held_out_predictions
 from pcrpls.resampling.rrandom import RRandom
 from pcrpls.resampling.segments import Scheme, Segments, joined
@@ -47,6 +48,11 @@ class Point:
     between: Mapping[str, float] = field(default_factory=dict)
 
 
+def reason_at(name: str) -> str:
+    """Why a fit stands where it does, if validation chose all its parameters but this one."""
+    return f"least validation error at that {name}"
+
+
 class Layout(NamedTuple):
     """A parameter's `values` at every point and its `value` here, to be drawn at `positions`."""
 
@@ -66,6 +72,9 @@ class State:
     """
 
     title: ClassVar[str]
+    score_name: ClassVar[str] = "Cross-validated R-squared"
+    # Whether fitting itself sets the point, from the response.
+    chooses_as_it_fits: ClassVar[bool] = False
 
     source: Source
     _: KW_ONLY
@@ -359,6 +368,12 @@ class State:
 
         return choose, reason
 
+    def best_with(self, name: str, value: float) -> Point:
+        """The first point of least validation error, among those with this value of a parameter."""
+        loss = self.validated("this choice").on_folds.loss
+        loss = np.where(self.method.points[name] == value, loss, np.inf)
+        return Point(rules.least(loss, np.arange(len(loss), dtype=float)), reason_at(name))
+
     def complexity_near_best(self) -> Floats:
         """Each point's complexity, but infinite where another parameter differs from the best's.
 
@@ -452,6 +467,31 @@ class State:
         if segments is None:
             segments = Segments(RRandom(1).sample(len(frame.y)), np.arange(len(frame.y) + 1))
         return self.folds(joined(segments, most, self.sample.weights))
+
+    # Permutations.
+
+    @property
+    def held_out_score(self) -> float:
+        """What `score_name` names, at this point. It is NaN for a constant response."""
+        sample = self.sample
+        y, weights = self.observed(sample.y)[:, 0], self.losses[-1].weights(sample)
+        variance = np.cov(y[weights > 0], aweights=weights[weights > 0], ddof=0)
+        return float(1 - self.cv_error()[0][0] / (variance or np.nan))
+
+    @property
+    def response_columns(self) -> Floats:
+        """The response (rows, any), followed by all that `with_response_of` moves with it."""
+        parts = self.frame.y, self.frame.offset, self.frame.weights
+        return np.column_stack([part for part in parts if part is not None])
+
+    def with_response_of(self, rows: Ints) -> Self:
+        """The validation in the same folds, once each row has the response of one of `rows`."""
+        source = replace(self.source, frame=self.frame.with_response_of(rows))
+        return replace(self, source=source).cross_validated()
+
+    def quick_shuffles(self, orders: Ints) -> ShuffledErrors | None:
+        """The errors of many orders (shuffles, rows) of the response, if they can share work."""
+        return None
 
 
 def folds_of(

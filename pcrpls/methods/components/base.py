@@ -117,6 +117,14 @@ class BatchFit(NamedTuple):
     lengths: Floats | None = None
 
 
+class AxisFit(NamedTuple):
+    """Like a `BatchFit`, with `scores` (fits, ncomp, axes) as coordinates on the principal axes."""
+
+    scores: Floats
+    lengths: Floats
+    effects: Floats
+
+
 class IterativeSolver(ComponentSolver):
     """A method whose few components can also be had from products with X, with no reduction."""
 
@@ -130,3 +138,7 @@ class IterativeSolver(ComponentSolver):
     @abstractmethod
     def iterate(self, batch: Batch, kept: int = 0) -> BatchFit:
         """Fit a whole batch. The first `kept` fits keep their directions."""
+
+    @abstractmethod
+    def on_axes(self, d: Floats, y: Floats) -> AxisFit:
+        """Fit many responses (fits, responses, axes), on the axes of singular values `d`."""

@@ -6,17 +6,21 @@ samples do.
 
 import numpy as np
 
-from pcrpls.arrays import EPS, Bools, Floats
+from pcrpls.arrays import EPS, Bools, Floats, divide_or_zero, row_blocks
 from pcrpls.linalg.batch.lanczos import leading_axes
 from pcrpls.linalg.batch.products import Batch, Matrices
 from pcrpls.linalg.path import Components
-from pcrpls.methods.components.base import BatchFit
+from pcrpls.methods.components.base import AxisFit, BatchFit
 from pcrpls.progress import with_progress
 
 # Up to this order, a whole eigenproblem takes no longer than iterating for its first vector.
 DENSE_ORDER = 128
 # Up to this order, cross-products take less time than the thirty passes of an iteration.
 _MULTIPLIED_ORDER = 512
+# So many scores stay in the cache while they are made orthogonal.
+_CACHED = 2**17
+# Residuals within so many roundings of 0 leave nothing for another component.
+_EXHAUSTED = 64
 
 
 def dominant_directions(covariances: Floats) -> Floats:
@@ -112,6 +116,30 @@ def batched_pls(batch: Batch, ncomp: int, kept: int = 0) -> BatchFit:
             weights=weights[0].T,
         )
     return BatchFit(scores, effects, sure, projection, first, lengths)
+
+
+def pls_on_axes(d: Floats, y: Floats, ncomp: int) -> AxisFit:
+    """PLS of many responses (fits, responses, axes) on one X, which is the diagonal matrix `d`.
+
+    The responses lie wholly in its span, so a fit reaches least squares as its residuals vanish.
+    """
+    scores = np.zeros((len(y), ncomp, len(d)))
+    lengths, effects = np.zeros((len(y), ncomp)), np.zeros((len(y), ncomp, y.shape[1]))
+    for fits in row_blocks(len(y), ncomp * len(d), _CACHED):
+        left, found = y[fits].copy(), scores[fits]
+        rounding = (_EXHAUSTED * EPS) ** 2 * np.vecdot(left, left)
+        for m in range(min(ncomp, len(d))):
+            w = dominant_directions(left * d)
+            t = w * d
+            _project_out(t, found[:, :m], found[:, :m])
+            live = (np.vecdot(left, left) > rounding).any(axis=1, keepdims=True)
+            length = np.sqrt(np.vecdot(t, t)) * live
+            t *= divide_or_zero(1, length)[:, None]
+            effect = np.vecdot(left, t)
+            left -= effect[:, :, None] * t
+            found[:, m], effects[fits, m] = t[:, 0], effect
+            lengths[fits, m] = divide_or_zero(length, np.sqrt(np.vecdot(w, w)))[:, 0]
+    return AxisFit(scores, lengths, effects)
 
 
 def _project_out(vectors: Floats, basis: Floats, weighed: Floats) -> Floats:

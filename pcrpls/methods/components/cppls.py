@@ -131,7 +131,7 @@ class CanonicalSolver(ComponentSolver):
 
     ranges: tuple[tuple[float, float], ...] = ((0.5, 0.5),)
 
-    needs_rows = True
+    needs_rows = extra_is_response = True
 
     @staticmethod
     def problem_of(sample: Sample, scaling: Scaling) -> CanonicalProblem:

@@ -2,12 +2,13 @@
 
 import numpy as np
 
+from pcrpls.arrays import Floats
 from pcrpls.linalg.batch.lanczos import leading_axes
 from pcrpls.linalg.batch.products import Batch
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample
-from pcrpls.methods.components.base import BatchFit, IterativeSolver, component_path
+from pcrpls.methods.components.base import AxisFit, BatchFit, IterativeSolver, component_path
 from pcrpls.methods.components.loo.pcr import ScaledPCR, SecularPCR
 from pcrpls.methods.solver import LeftOut
 
@@ -52,6 +53,10 @@ class PCRSolver(IterativeSolver):
 
     def iterate(self, batch: Batch, kept: int = 0) -> BatchFit:
         return batched_pcr(batch, self.ncomp, kept)
+
+    def on_axes(self, d: Floats, y: Floats) -> AxisFit:
+        first = np.eye(self.ncomp, len(d))
+        return AxisFit(first[None], (first @ d)[None], first @ y.mT)
 
     def leave_one_out(
         self, sample: Sample, problem: Problem, coef_at: int | None = None

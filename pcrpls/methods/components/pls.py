@@ -14,8 +14,8 @@ from pcrpls.linalg.decompose import project_out
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample
-from pcrpls.methods.components.base import BatchFit, IterativeSolver, component_path
-from pcrpls.methods.components.batched_pls import batched_pls, dominant_directions
+from pcrpls.methods.components.base import AxisFit, BatchFit, IterativeSolver, component_path
+from pcrpls.methods.components.batched_pls import batched_pls, dominant_directions, pls_on_axes
 from pcrpls.methods.components.loo.pls import BlockPLS, CompiledPLS
 from pcrpls.methods.solver import LeftOut
 from pcrpls.progress import with_progress
@@ -98,6 +98,9 @@ class PLSSolver(IterativeSolver):
 
     def iterate(self, batch: Batch, kept: int = 0) -> BatchFit:
         return batched_pls(batch, self.ncomp, kept)
+
+    def on_axes(self, d: Floats, y: Floats) -> AxisFit:
+        return pls_on_axes(d, y, self.ncomp)
 
     def leave_one_out(
         self, sample: Sample, problem: Problem, coef_at: int | None = None

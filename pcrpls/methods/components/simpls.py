@@ -8,13 +8,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from pcrpls.arrays import EPS, column_squares
+from pcrpls.arrays import EPS, Floats, column_squares
 from pcrpls.linalg.batch.products import Batch
 from pcrpls.linalg.decompose import project_out
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample
-from pcrpls.methods.components.base import BatchFit, IterativeSolver, component_path
+from pcrpls.methods.components.base import AxisFit, BatchFit, IterativeSolver, component_path
+from pcrpls.methods.components.batched_pls import pls_on_axes
 from pcrpls.methods.components.pls import PLSSolver, dominant_direction, pls_components
 from pcrpls.methods.solver import LeftOut
 
@@ -81,3 +82,6 @@ class SimplsSolver(IterativeSolver):
         if sample.y.shape[1] > 1:
             return None
         return PLSSolver(self.ncomp).leave_one_out(sample, problem, coef_at)
+
+    def on_axes(self, d: Floats, y: Floats) -> AxisFit:
+        return pls_on_axes(d, y, self.ncomp)

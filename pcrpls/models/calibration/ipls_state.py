@@ -21,6 +21,7 @@ class IPLSState(ComponentState):
     """The components, and the variance that they explain, are those of the chosen columns."""
 
     title = "Interval partial least squares"
+    chooses_as_it_fits = True
     solver: IntervalSolver
     path: IntervalPath
 

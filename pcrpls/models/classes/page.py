@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from pcrpls.models.classes.confusion import class_figures, class_rates
 from pcrpls.models.classes.state import ClassState
-from pcrpls.results.page import PathColumn, PathPage
+from pcrpls.models.components.outliers import outlier_summary
+from pcrpls.results.page import LinearPage, PathColumn, PathPage
+from pcrpls.tables.summary import Summary
 from pcrpls.tables.table import Cell, Table
 
 # With more classes the summary gives their rates alone, unless the full one is asked for.
@@ -28,6 +32,12 @@ class ClassPage(PathPage[ClassState]):
         if method.prior:
             facts.append(("Prior", ", ".join(f"{share:.3g}" for share in method.prior)))
         return facts
+
+    def scaling_in_words(self) -> list[str]:
+        return LinearPage(self.state.regression, self.full).scaling_in_words()
+
+    def outliers(self, test: Any) -> Summary | None:
+        return outlier_summary(self.state.regression, test)
 
     def path_tables(self) -> list[Table]:
         state, columns = self.state, self.training_columns()

@@ -24,6 +24,7 @@ from pcrpls.models.classes.confusion import (
 )
 from pcrpls.models.components.state import ComponentState, PLSState
 from pcrpls.resampling.many_responses import held_out_for_each
+from pcrpls.resampling.permutation import ShuffledErrors
 from pcrpls.resampling.validation import Loss
 from pcrpls.results.merit import Figures
 from pcrpls.results.state import State
@@ -36,6 +37,8 @@ class ClassState(State):
     `path` and the four fields after it are those of the `regression` of the indicators. The
     confusion tables (points, classes, classes) are kept, so that the summary needs no rows.
     """
+
+    score_name = "1 - cross-validated balanced error"
 
     classifier: DiscriminantPLS
     path: CoefPath
@@ -208,6 +211,19 @@ class ClassState(State):
         state = state.scored_by(self.sample, found)
         state.cache["held out"] = found
         return state
+
+    @property
+    def held_out_score(self) -> float:
+        return float(1 - self.validated("this").mean[self.position, 0])
+
+    def quick_shuffles(self, orders: Ints) -> ShuffledErrors:
+        sample, segments, y = self.sample, self.folds().segments, self.frame.y[orders]
+        losses = [
+            BALANCED_ERROR.by_fold(replace(sample, y=own), found, segments)
+            for own, found in zip(y, self._held_out_for(y).swapaxes(0, 1), strict=True)
+        ]
+        errors = np.array([each.loss for each in losses])
+        return ShuffledErrors(errors, 1 - errors, losses.__getitem__)
 
 
 class PLSDAState(ClassState):

@@ -46,7 +46,7 @@ class CountCells:
         return {}
 
 
-@view("confusion", aliases="confusionmatrix")
+@view("confusion", aliases="confusionmatrix", for_test=True)
 def confusion(state: ClassState, *, newdata: Any = None) -> Chart:
     table, which = state.confusion(newdata)
     width = max(60 // len(table), 4)

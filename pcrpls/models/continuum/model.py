@@ -102,7 +102,9 @@ def _by_gamma(
         state = replace(state, notes=(*state.notes, ending))
     if not ncomp.is_fixed:
         return ContinuumResults(state.selected("min"))
-    return ContinuumResults(state.moved(Point(count) if one_point else state.best_with(count)))
+    return ContinuumResults(
+        state.moved(Point(count) if one_point else state.best_with("ncomp", count))
+    )
 
 
 def _by_delta(request: Request, deltas: tuple[float, ...]) -> OneFactorResults:

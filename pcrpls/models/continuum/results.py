@@ -57,13 +57,6 @@ class ContinuumState(ComponentState):
                 )
         return super().locate(where)
 
-    def best_with(self, ncomp: int) -> Point:
-        """The gamma of least validation error, for this number of factors."""
-        points = self.solver.points
-        loss = np.where(points["ncomp"] == ncomp, self.validated("choosing gamma").loss, np.inf)
-        reason = "least validation error at that ncomp"
-        return Point(rules.least(loss, points["gamma"]), reason)
-
 
 class OneFactorState(ContinuumState):
     """A path of one-factor fits, over delta."""
