@@ -38,7 +38,7 @@ lint: .venv/installed-test .venv/installed-lint
 bench: .venv/installed-bench $(NEEDS_R)
 	@$(WITH_R) $(BIN)/python -m benchmarks $(ONLY)
 
-references: .venv/installed $(NEEDS_R)
+references: .venv/installed-references $(NEEDS_R)
 	$(WITH_R) PYTHON=$(BIN)/python sh validation/regenerate.sh $(ONLY)
 
 r: $(NEEDS_R)

@@ -48,7 +48,12 @@ by_leaps <- function(method, size, ...) {
   drop(cbind(1, new_x[, names(slopes)[-1]]) %*% slopes)
 }
 
+high <- plsr(as.numeric(y > 90) ~ x1 + x2 + x3, 2, data = cement)
+by_lda <- MASS::lda(unclass(scores(high)), cement$y > 90)
 predictions <- list(
+  plsda = as.integer(predict(by_lda, predict(high, new, type = "scores"))$class) - 1,
+  opls = as.vector(predict(plsr(all, 2, data = cement), new, ncomp = 2)),
+  `opls-classes` = as.numeric(predict(high, new, ncomp = 2) > 0.5),
   ols = predict(lm(coded, cement, weights = w), new),
   `ols-env` = predict(lm(y ~ halved(x1) + x2 + offset(x3), cement), new),
   pcr = at(pcr(all, data = cement, scale = TRUE), 2),

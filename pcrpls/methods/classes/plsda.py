@@ -13,6 +13,7 @@ from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample, Scaling
 from pcrpls.methods.classes.rules import CLASS_RULES
 from pcrpls.methods.components.base import NCOMP
+from pcrpls.methods.components.opls import NORTHO, OrthogonalSolver
 from pcrpls.methods.components.pls import PLSSolver
 from pcrpls.methods.components.scored import ScoredRows
 from pcrpls.methods.solver import Method
@@ -71,3 +72,16 @@ class Classifier(NamedTuple):
         found = self.method.discriminants(rows)[0].swapaxes(0, 1)
         found[np.isnan(x).any(axis=1)] = np.nan
         return found
+
+
+class OrthogonalDiscriminant(DiscriminantPLS):
+    """Two classes, on a path that starts at one component and counts the others as orthogonal."""
+
+    parameters = (NORTHO,)
+
+    @property
+    def points(self) -> dict[str, Floats]:
+        return OrthogonalSolver(self.ncomp - 1).points
+
+    def discriminants(self, rows: ScoredRows) -> Floats:
+        return super().discriminants(rows)[:, 1:]

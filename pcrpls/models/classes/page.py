@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,7 +23,10 @@ _RULES = {
 }
 
 
-class ClassPage(PathPage[ClassState]):
+AnyClasses = TypeVar("AnyClasses", bound=ClassState, covariant=True)
+
+
+class ClassPage(PathPage[AnyClasses]):
     """The confusion table first, then the errors along the path, and the columns that matter."""
 
     def method_facts(self) -> list[tuple[str, Cell]]:
@@ -68,7 +71,7 @@ class ClassPage(PathPage[ClassState]):
         x = np.pad(explained, (1, state.classifier.ncomp - len(explained))).cumsum()
         return [
             PathColumn("Training", np.array(errors), ".4f"),
-            PathColumn("% of X", x[-len(errors) :], ".2f"),
+            PathColumn("% of X", x, ".2f"),
         ]
 
     def coefficient_tables(self) -> list[Table]:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from pcrpls.data.table import is_partitioned
 from pcrpls.models.classes.confusion import assigned
-from pcrpls.models.classes.page import ClassPage
+from pcrpls.models.classes.page import AnyClasses, ClassPage
 from pcrpls.models.classes.r_code import classifier_code
 from pcrpls.models.classes.state import ClassState, PLSDAState
 from pcrpls.models.components.diagnostics import diagnose
@@ -21,8 +21,6 @@ from pcrpls.results.cv import HeldOutRows
 from pcrpls.results.page import Page
 from pcrpls.results.state import ByResponse
 from pcrpls.results.views.kinds import View
-
-AnyClasses = TypeVar("AnyClasses", bound=ClassState, covariant=True)
 
 
 class ClassValidation(HeldOutRows[ClassState]):

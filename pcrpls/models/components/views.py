@@ -57,7 +57,7 @@ def _chosen(state: ComponentState, comps: Any, most: int | None = 2) -> list[int
 
 
 def _name(state: ComponentState, m: int) -> str:
-    return f"Comp {m + 1} ({state.x_explained[m]:.1f}% of X)"
+    return f"{state.component_names[m]} ({state.x_explained[m]:.1f}% of X)"
 
 
 def _scores(state: ComponentState, newdata: Any) -> pd.DataFrame:

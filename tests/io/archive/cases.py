@@ -109,6 +109,9 @@ CASES = {
     "gam-surface": lambda: gam(
         "y ~ s(x1, x2, k = 5, sp = 1) + te(x3, x4, k = 3, sp = c(1, 2))", cement()
     ),
+    "plsda": lambda: pcrpls.plsda("I(y > 90) ~ x1 + x2 + x3", cement(), ncomp=2, segments=3),
+    "opls": lambda: pcrpls.opls(ALL, cement(), northo=1, segments=3),
+    "opls-classes": lambda: pcrpls.opls("I(y > 90) ~ x1 + x2 + x3", cement(), northo=1),
     "glm": lambda: glm("I(wage > 100) ~ ns(age, 3) + jobclass", wage(), family="binomial"),
 }
 

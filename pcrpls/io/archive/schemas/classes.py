@@ -1,4 +1,4 @@
-"""The schemas of the classifiers."""
+"""The schemas of the classifiers, and of orthogonal PLS."""
 
 from __future__ import annotations
 
@@ -17,12 +17,14 @@ from pcrpls.io.archive.forms import (
     require,
 )
 from pcrpls.io.archive.schemas.base import NOTES, POINT, SCALING, VALIDATED, Schema
-from pcrpls.io.archive.schemas.linear import components_form
+from pcrpls.io.archive.schemas.linear import components_form, derived
 from pcrpls.linalg.path import CoefPath, Components
-from pcrpls.methods.classes.plsda import DiscriminantPLS
+from pcrpls.methods.classes.plsda import DiscriminantPLS, OrthogonalDiscriminant
 from pcrpls.methods.classes.rules import CLASS_RULES
 from pcrpls.models.classes.results import PLSDAResults
 from pcrpls.models.classes.state import ClassState, PLSDAState
+from pcrpls.models.orthogonal.results import OPLSDAResults, OPLSResults
+from pcrpls.models.orthogonal.state import OPLSDAState, OPLSState
 
 _PATH = Record(
     CoefPath,
@@ -71,4 +73,8 @@ def _check(state: ClassState, sizes: Sizes) -> None:
     require(state.more_losses.keys() == expected, "are not those of a classifier", "more_losses")
 
 
-SCHEMAS = {"plsda": Schema(PLSDAResults, PLSDAState, _form(DiscriminantPLS), _check)}
+SCHEMAS = {
+    "plsda": Schema(PLSDAResults, PLSDAState, _form(DiscriminantPLS), _check),
+    "opls": derived(OPLSResults, OPLSState),
+    "opls-classes": Schema(OPLSDAResults, OPLSDAState, _form(OrthogonalDiscriminant), _check),
+}

@@ -181,7 +181,9 @@ def linear(
             sizes.get("parameters", len(points)) == len(points), "is of another grid", "retained"
         )
         require(
-            sizes.get("components", 0) <= max(len(path) - 1, 1), "has too many components", "path"
+            sizes.get("components", 0) <= max(len(path) - state.solver.mean_only.any(), 1),
+            "has too many components",
+            "path",
         )
         if state.problem is not None:
             require(state.problem.scaling == state.scaling, "is scaled in another way", "problem")

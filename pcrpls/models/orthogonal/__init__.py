@@ -1,0 +1,1 @@
+"""Orthogonal PLS, of a number or of two classes."""
