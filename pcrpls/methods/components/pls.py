@@ -34,16 +34,17 @@ def pls_components(problem: Problem, ncomp: int) -> Components:
     """Up to `ncomp` components: fewer if least squares is reached before."""
     most, axes = min(ncomp, problem.rank), problem.row_axes
     if axes is None:
-        return _components(*problem.spanned(), most)
+        return components_of(*problem.spanned(), most)
     # Wide data has few principal axes, and PLS finds the same scores from those.
-    found = _components(np.diag(axes.d), axes.vectors.T @ problem.y, most)
+    found = components_of(np.diag(axes.d), axes.vectors.T @ problem.y, most)
     assert found.weights is not None
     stacked = np.hstack([found.projection, found.loadings, found.weights])
     projection, loadings, weights = np.hsplit(problem.off_axes(stacked.T).T, 3)
     return replace(found, projection=projection, loadings=loadings, weights=weights)
 
 
-def _components(x: Floats, y: Floats, most: int) -> Components:
+def components_of(x: Floats, y: Floats, most: int) -> Components:
+    """At most so many components of centred matrices. `x` must have that rank or more."""
     weights, projection = np.zeros((2, most, x.shape[1]))
     scores, lengths = np.zeros((most, len(x))), np.zeros(most)
     y_loadings = np.zeros((most, y.shape[1]))
