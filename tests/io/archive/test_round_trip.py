@@ -115,7 +115,9 @@ def test_a_fit_to_dask_data(method, data, again):
 
 
 def of_its_rows(fit):
-    return pd.DataFrame(fit.resid if fit._state.responses else fit.scores)
+    return pd.DataFrame(
+        fit.scores if fit._state.design.classes or not fit._state.responses else fit.resid
+    )
 
 
 @each_case

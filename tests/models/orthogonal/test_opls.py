@@ -48,7 +48,9 @@ def test_it_equals_pyopls(name):
         assert_close(getattr(fit, share), expected[share])
         assert fit.glance()[share].item() == getattr(fit, share)
     if name == "heart":
-        assert fit.predict()[:20].cat.codes.tolist() == [int(value > 0.5) for value in expected["fitted"]]
+        assert fit.predict()[:20].cat.codes.tolist() == [
+            int(value > 0.5) for value in expected["fitted"]
+        ]
     else:
         assert_close(fit.predict()[:20], expected["fitted"])
 

@@ -71,6 +71,10 @@ def _check(state: ClassState, sizes: Sizes) -> None:
     require(state.point.position is not None, "is not on the path", "point")
     expected = {loss.name for loss in state.losses[1:]} if state.validation else set()
     require(state.more_losses.keys() == expected, "are not those of a classifier", "more_losses")
+    held = state.held_out_losses.values() if state.validation else ()
+    require(
+        all(loss.fold_ss.shape[2] == 1 for loss in held), "must be of one response", "validation"
+    )
 
 
 SCHEMAS = {
