@@ -17,6 +17,7 @@ from .models.classes.model import PLSDA as PLSDA, plsda as plsda
 from .models.components.cppls import CPPLS as CPPLS, cppls as cppls
 from .models.components.model import PCR as PCR, PLS as PLS, pcr as pcr, plsr as plsr
 from .models.components.pca import PCA as PCA, pca as pca
+from .models.components.spls import SPLS as SPLS, spls as spls
 from .models.continuum.model import Continuum as Continuum, continuum as continuum
 from .models.orthogonal.model import OPLS as OPLS, opls as opls
 from .models.penalised.elastic_net import ElasticNet as ElasticNet, elastic_net as elastic_net

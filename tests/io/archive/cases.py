@@ -112,6 +112,7 @@ CASES = {
     "plsda": lambda: pcrpls.plsda("I(y > 90) ~ x1 + x2 + x3", cement(), ncomp=2, segments=3),
     "opls": lambda: pcrpls.opls(ALL, cement(), northo=1, segments=3),
     "opls-classes": lambda: pcrpls.opls("I(y > 90) ~ x1 + x2 + x3", cement(), northo=1),
+    "spls": lambda: pcrpls.spls(ALL, cement(), ncomp=2, eta=[0.5, 0.9], segments=3),
     "glm": lambda: glm("I(wage > 100) ~ ns(age, 3) + jobclass", wage(), family="binomial"),
 }
 

@@ -33,7 +33,7 @@ def within(form):
 FORMS = [form for root in ROOTS for form in within(root)]
 RECORDS = [form for form in FORMS if isinstance(form, Record)]
 # R has no prediction for these, so a stored fit must give what a new one gives.
-NOT_IN_R = {"pca": "transform", "ipls": "predict", "pls-transferred": "predict"}
+NOT_IN_R = {"pca": "transform", "ipls": "predict", "spls": "predict", "pls-transferred": "predict"}
 
 
 @pytest.mark.parametrize("path", EVERY_FIXTURE, ids=lambda path: f"{path.parent.name}/{path.stem}")
