@@ -97,7 +97,13 @@ def timed_in_r(
     if not rscript:
         raise SystemExit("This benchmark needs R. Run `make bench`, or set RSCRIPT.")
     with tempfile.TemporaryDirectory() as folder:
-        if data is not None:
+        if data is not None and (data.dtypes == np.float64).all():
+            # R takes minutes over a wide CSV file.
+            data.to_numpy().T.tofile(Path(folder, "data"))
+            Path(folder, "names").write_text("\n".join(data.columns) + "\n")
+            values = f'matrix(readBin("data", "double", {data.size}), {len(data)})'
+            setup = f'data <- setNames(as.data.frame({values}), readLines("names"))\n{setup}'
+        elif data is not None:
             data.to_csv(Path(folder, "data.csv"), index=False)
             setup = f'data <- read.csv("data.csv", stringsAsFactors = TRUE)\n{setup}'
         script = f"""{setup}
