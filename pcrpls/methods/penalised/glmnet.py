@@ -65,15 +65,18 @@ class Glmnet(PenalisedSolver):
 
     @classmethod
     def on_default_grid(cls, problem: Problem) -> Self:
-        return cls(tuple(cls.own_grid(problem)[0].tolist()), own_grids=True)
+        return cls(tuple(cls.own_grid(problem, whole=True)[0].tolist()), own_grids=True)
 
     @classmethod
-    def own_grid(cls, problem: Problem) -> tuple[Floats, Solution]:
-        """The grid that glmnet gives these rows: it ends once the fit stops improving."""
+    def own_grid(cls, problem: Problem, whole: bool = False) -> tuple[Floats, Solution]:
+        """The grid that glmnet gives these rows: it ends once the fit stops improving.
+
+        The solution covers that grid, or if `whole` every lam.
+        """
         n, p, unit = problem.nobs, problem.x.shape[1], cls.unit(problem)
         top = largest_product(problem) * _stretch(problem) / n / cls.alpha
         lam = default_grid(top, n, p)
-        solution = cls.solution(problem, lam[-1] * unit)
+        solution = cls.solution(problem, 0 if whole else lam[-1] * unit)
         null_rss = solution.baseline.null_rss
         explained = divide_or_zero(null_rss - solution.rss(lam * unit)[:, 0], null_rss).tolist()
         ends = (k for k in range(len(lam)) if ends_the_path(explained[:k]))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -114,6 +115,10 @@ class Knots(Solution):
         return divide_or_zero(norms, norms[-1])
 
 
+# The grid, the fit and the result all ask for the path of all rows, which is followed once.
+_WHOLE_PATHS: WeakKeyDictionary[Problem, Knots] = WeakKeyDictionary()
+
+
 def largest_product(problem: Problem) -> float:
     """The greatest |x'y|, which is the lam of the first knot; or 1 if no column ever joins."""
     products = np.abs(problem.y[:, 0] @ problem.x)
@@ -134,7 +139,10 @@ class LassoSolver(PenalisedSolver):
 
     @staticmethod
     def solution(problem: Problem, least: float = 0.0) -> Knots:
-        return Knots.of(problem, least)
+        knots = _WHOLE_PATHS.get(problem) or Knots.of(problem, least)
+        if not least:
+            _WHOLE_PATHS[problem] = knots
+        return knots
 
     @classmethod
     def on_default_grid(cls, problem: Problem) -> Self:
@@ -153,7 +161,7 @@ class LassoSolver(PenalisedSolver):
     def solve(self, problem: Problem) -> CoefPath:
         if self.fraction is None:
             return super().solve(problem)
-        knots = Knots.of(problem)
+        knots = self.solution(problem)
         return problem.in_data_units(knots.coef(knots.lam_at(np.array(self.fraction))))
 
     def fit(self, sample: Sample, scaling: Scaling) -> CoefPath:
