@@ -59,7 +59,7 @@ def _summarised(model: Callable[..., Any], data: pd.DataFrame, **keywords: Any) 
 
 
 def _cv_glmnet(data: pd.DataFrame, arguments: str = "") -> tuple[float, Any]:
-    """glmnet as it comes. A small fit before it loads its code."""
+    """With its defaults. A small fit before it loads its code."""
     setup = f"library(glmnet); {_MATRICES}; cv.glmnet(x[1:30, 1:5], x[1:30, 6])"
     runs = 3 if data.size < 200_000 else 1
     return timed_in_r(f"set.seed(1); cv.glmnet(x, y{arguments})", "fit$cvm", setup, data, runs)

@@ -7,6 +7,7 @@ For the gaussian family s is that sd of the response, and otherwise it is 1.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Self
@@ -95,16 +96,15 @@ class NetPath:
             return LINKS[FAMILIES[self.family].links[0]].mean(self.linear(x, offset))[:, :, None]
 
     def take(self, points: Ints) -> NetPath:
-        parts = {name: getattr(self, name)[points] for name in _ALONG_THE_PATH}
-        return replace(self, **parts)
+        return self._at(self.lam[points], lambda values: values[points])
 
     def interpolated(self, lam: Floats) -> NetPath:
         """Linear between the points of a falling path, and level beyond them."""
-        parts = {name: between(self.lam, getattr(self, name), lam) for name in _ALONG_THE_PATH}
-        return replace(self, **{**parts, "lam": lam})
+        return self._at(lam, lambda values: between(self.lam, values, lam))
 
-
-_ALONG_THE_PATH = "lam", "slopes", "level", "deviance"
+    def _at(self, lam: Floats, read: Callable[[Floats], Floats]) -> NetPath:
+        slopes, level, deviance = map(read, (self.slopes, self.level, self.deviance))
+        return replace(self, lam=lam, slopes=slopes, level=level, deviance=deviance)
 
 
 @dataclass(frozen=True)

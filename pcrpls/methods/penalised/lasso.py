@@ -76,13 +76,17 @@ class Knots(Solution):
     def rss(self, lam: Floats) -> Floats:
         """The part of the residual that grows with lam is orthogonal to the rest."""
         # Each lam lies a share of the way up from one knot to the next.
-        steps, share = np.divmod(between(self.lam, np.arange(len(self.lam))[::-1], lam), 1)
+        steps, share = np.divmod(
+            between(self.lam, np.arange(len(self.lam), dtype=float)[::-1], lam), 1
+        )
         low = len(self.lam) - 1 - steps.astype(int)
         high = np.maximum(low - 1, 0)
         span = self.lam[high] + self.lam[low]
         squares = share * divide_or_zero(np.minimum(lam, self.lam[0]) + self.lam[low], span)
         rss = self.knot_rss[low] + squares * (self.knot_rss[high] - self.knot_rss[low])
-        return (rss if self.sag is None else rss - share * (1 - share) * self.sag[high])[:, None]
+        if self.sag is not None:
+            rss -= share * (1 - share) * self.sag[high]
+        return np.asarray(rss[:, None])
 
     def _measured_sag(self, problem: Problem) -> Floats | None:
         moves = column_squares(problem.x[:, self.columns] @ np.diff(self.slopes, axis=0).T)

@@ -43,10 +43,13 @@ class _Path:
         self.x, self.y, self.norms = problem.x, problem.y[:, 0], problem.norms
         self.most = problem.max_rank
         self.noise = 16 * EPS * float(np.linalg.norm(self.y)) * self.norms
-        self.residual, self.products = self.y, self.y @ self.x
+        self.residual: Floats = self.y
+        self.products: Floats = self.y @ self.x
         self.nearness = np.abs(self.products)
         first = int((self.nearness >= self.nearness.max() * (1 - 1e-12)).argmax())
-        self.knots = [Knot(self.nearness[first], np.array([first]), np.zeros(1), self.y @ self.y)]
+        self.knots = [
+            Knot(self.nearness[first], np.array([first]), np.zeros(1), float(self.y @ self.y))
+        ]
         self.candidates = _CANDIDATES
         self.columns: Ints = np.zeros(0, int)
         self.working = np.zeros(len(self.norms), bool)

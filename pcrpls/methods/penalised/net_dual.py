@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from pcrpls.arrays import Floats, divide_or_zero
-from pcrpls.methods.penalised.net_newton import GAUSSIAN, TOLERANCE, Rows, evaluate
+from pcrpls.methods.penalised.net_newton import GAUSSIAN, TOLERANCE, Likelihood, evaluate
 
 _MOST_STEPS, _MOST_HALVINGS = 200, 40
 # Changes in an objective below this share of its terms are rounding.
@@ -19,7 +19,9 @@ _ROUNDING = 1e-13
 class DualNewton:
     """The fit at one lam after another. Every column with an `l1` has an `l2` as well."""
 
-    def __init__(self, rows: Rows, xt: Floats, l1: Floats, l2: Floats, slopes: Floats) -> None:
+    def __init__(
+        self, rows: Likelihood, xt: Floats, l1: Floats, l2: Floats, slopes: Floats
+    ) -> None:
         self._rows, self._xt, self._l1, self._l2, self._slopes = rows, xt, l1, l2, slopes
         self._free = np.flatnonzero((l2 == 0) & xt.any(axis=1))
         self._inverse = divide_or_zero(1, l2)
@@ -27,7 +29,7 @@ class DualNewton:
         self._residual = evaluate(rows, self._eta)[1]
         self._products = xt @ self._residual
         # Sums over the active columns, of x x' / l2 and of x sign l1 / l2.
-        self._signs = np.zeros(len(xt))
+        self._signs: Floats = np.zeros(len(xt))
         self._kernel, self._shift = np.zeros((len(rows.y),) * 2), np.zeros(len(rows.y))
 
     def minimise(self, lam: float) -> tuple[Floats, float, Floats] | None:
@@ -64,7 +66,7 @@ class DualNewton:
 
         def slopes_at(products: Floats) -> Floats:
             limit = lam * self._l1
-            return (products - products.clip(-limit, limit)) * (self._inverse / lam)
+            return np.asarray((products - products.clip(-limit, limit)) * (self._inverse / lam))
 
         def dual(t: Floats, products: Floats) -> float:
             return float(t @ (t / weights / 2 - z) + lam * self._l2 @ slopes_at(products) ** 2 / 2)

@@ -25,8 +25,11 @@ _LEAST_SLOPE = 1e-4
 _MOST_STEPS = 500
 
 
-class Rows(NamedTuple):
-    """What the likelihood needs of the rows. `saturated` is the loss of a perfect fit."""
+class Likelihood(NamedTuple):
+    """What the likelihood needs of the rows.
+
+    `saturated` is the loss of a perfect fit, from which the deviance is measured.
+    """
 
     family: int
     y: Floats
@@ -35,7 +38,7 @@ class Rows(NamedTuple):
     saturated: float
 
 
-class State(NamedTuple):
+class ActiveSet(NamedTuple):
     """Columns `xt` (columns, rows), and Newton's method on them, which may be left and resumed.
 
     `counts` holds the number of `active` columns, and the steps lost to an old Hessian. `r` is
@@ -52,7 +55,7 @@ class State(NamedTuple):
     ridge: Floats
 
 
-def evaluate(rows: Rows, eta: Floats) -> tuple[float, Floats, Floats]:
+def evaluate(rows: Likelihood, eta: Floats) -> tuple[float, Floats, Floats]:
     """Half the deviance; and for each row, minus its first derivative in eta, and its second."""
     y, w = rows.y, rows.w
     if rows.family == GAUSSIAN:
@@ -68,7 +71,9 @@ def evaluate(rows: Rows, eta: Floats) -> tuple[float, Floats, Floats]:
     return loss, w * (gap + side * rare), w * rare * (1 - rare)
 
 
-def objective(rows: Rows, s: State, l1: Floats, l2: Floats) -> tuple[float, float, Floats, Floats]:
+def objective(
+    rows: Likelihood, s: ActiveSet, l1: Floats, l2: Floats
+) -> tuple[float, float, Floats, Floats]:
     """The penalty at the state's slopes, and what `evaluate` gives there."""
     eta, penalty = rows.offset.copy(), 0.0
     for j in range(len(s.slopes)):
@@ -79,7 +84,7 @@ def objective(rows: Rows, s: State, l1: Floats, l2: Floats) -> tuple[float, floa
     return penalty, loss, residual, curvature
 
 
-def renew(s: State, curvature: Floats, l2: Floats) -> None:
+def renew(s: ActiveSet, curvature: Floats, l2: Floats) -> None:
     """Factor the Hessian of the active columns afresh."""
     k, root = s.counts[0], np.sqrt(curvature)
     s.counts[1] = 0
@@ -98,7 +103,7 @@ def renew(s: State, curvature: Floats, l2: Floats) -> None:
                 s.r[i, j] = lower[j, i]
 
 
-def admit(s: State, gradient: Floats, l1: Floats, noise: float) -> int:
+def admit(s: ActiveSet, gradient: Floats, l1: Floats, noise: float) -> int:
     """Let the columns join whose gradients exceed their penalties most. Returns how many did.
 
     Of many collinear columns that exceed them together, few will stay. So few join at a time.
@@ -120,7 +125,7 @@ def admit(s: State, gradient: Floats, l1: Floats, noise: float) -> int:
     return int(s.counts[0] - before)
 
 
-def step(s: State, gradient: Floats, l1: Floats, l2: Floats) -> float:
+def step(s: ActiveSet, gradient: Floats, l1: Floats, l2: Floats) -> float:
     """Move to the least of the quadratic model, dropping the columns that reach 0 on the way.
 
     Returns about twice the fall in the objective that the model expects.
@@ -152,7 +157,7 @@ def step(s: State, gradient: Floats, l1: Floats, l2: Floats) -> float:
             s.active[i], pull[i] = s.active[i + 1], pull[i + 1]
 
 
-def reactivate(s: State) -> None:
+def reactivate(s: ActiveSet) -> None:
     """Make the active columns those whose slopes are not 0. The factor must then be renewed."""
     s.counts[0] = 0
     for j in range(len(s.slopes)):
@@ -163,7 +168,7 @@ def reactivate(s: State) -> None:
     s.counts[1] = _MOST_STEPS
 
 
-def minimise(rows: Rows, s: State, l1: Floats, l2: Floats, residual: Floats) -> float:
+def minimise(rows: Likelihood, s: ActiveSet, l1: Floats, l2: Floats, residual: Floats) -> float:
     """Move the slopes to the minimum, and fill in the weighted residuals there.
 
     Returns the deviance, or NaN if no minimum was found.
@@ -205,7 +210,13 @@ def minimise(rows: Rows, s: State, l1: Floats, l2: Floats, residual: Floats) -> 
 
 
 def follow(
-    rows: Rows, s: State, l1: Floats, l2: Floats, lam: Floats, slopes: Floats, residuals: Floats
+    rows: Likelihood,
+    s: ActiveSet,
+    l1: Floats,
+    l2: Floats,
+    lam: Floats,
+    slopes: Floats,
+    residuals: Floats,
 ) -> Floats:
     """Fill in the slopes and residuals at each lam, and return the deviances.
 

@@ -16,7 +16,7 @@ from pcrpls.arrays import Floats, Ints, divide_or_zero
 from pcrpls.linalg.jit_budget import JitBudget
 from pcrpls.methods.penalised import net_newton
 from pcrpls.methods.penalised.net_dual import DualNewton
-from pcrpls.methods.penalised.net_newton import Rows, State
+from pcrpls.methods.penalised.net_newton import ActiveSet, Likelihood
 
 # The columns fitted beside the active ones, and the fits in a run.
 _CANDIDATES, _RUN = 80, 8
@@ -43,7 +43,7 @@ class Net:
     Those have a weighted sum of squares of 1, or are 0.
     """
 
-    rows: Rows
+    rows: Likelihood
     xt: Floats
     l1: Floats
     l2: Floats
@@ -110,17 +110,17 @@ class Net:
                 return
             yield Fit(*found)
 
-    def _state(self, columns: Ints, slopes: Floats) -> State:
+    def _state(self, columns: Ints, slopes: Floats) -> ActiveSet:
         size, n = len(columns), len(self.rows.y)
         xt = self.xt if size == len(self.xt) else self.xt[columns]
         active, counts = np.zeros(size, np.int64), np.zeros(2, np.int64)
         signs, ridge = np.zeros((2, size))
         r = np.empty((size, size))
-        state = State(xt, slopes[columns], signs, active, counts, r, np.zeros(n), ridge)
+        state = ActiveSet(xt, slopes[columns], signs, active, counts, r, np.zeros(n), ridge)
         net_newton.reactivate(state)
         return state
 
-    def _run(self, state: State, columns: Ints, lam: Floats, before: Floats) -> list[Fit]:
+    def _run(self, state: ActiveSet, columns: Ints, lam: Floats, before: Floats) -> list[Fit]:
         """The fits at `lam[2:]` on these columns, up to the first that has no minimum."""
         slopes = np.empty((len(lam), len(columns)))
         slopes[:2] = before[:, columns]

@@ -57,7 +57,7 @@ def _outside(basis: Floats, columns: Floats) -> Floats:
 
 def _least_new(problem: Problem) -> Floats:
     """The length below which what is new in a column counts for nothing."""
-    return np.maximum(ALIASING * problem.norms, ROUNDING * problem.raw_norms)
+    return np.asarray(np.maximum(ALIASING * problem.norms, ROUNDING * problem.raw_norms))
 
 
 @dataclass(frozen=True)

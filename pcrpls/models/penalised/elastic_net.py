@@ -179,11 +179,14 @@ def _checked_response(frame: ModelFrame, family: str, segments: Segments | None)
     if family == "poisson" and (wrong := counted & ~whole(y)).any():
         raise PcrplsError(
             f"the poisson family needs counts, but {name!r} is {y[wrong][0]:g} in row "
-            f"{frame.index[wrong.argmax()]}. For a rate, give the count and offset(log(exposure))."
+            f"{frame.index[int(wrong.argmax())]}. For a rate, add offset(log(exposure)) to counts."
         )
     if family == "gaussian":
         return response
-    labels = design.outcome.labels if design.outcome else ()
+    is_factor = design.outcome is not None and design.outcome.contrast is not None
+    labels = design.outcome.labels if design.outcome and is_factor else ()
+    if len(labels) == 1:
+        raise PcrplsError(f"{name!r} has one class only: it is {labels[0]!r} in every row used.")
     if len(labels) > 2:
         raise PcrplsError(
             f"the binomial family needs two classes, but {name!r} has {len(labels)}: "

@@ -71,11 +71,12 @@ class ElasticNetPage(PathPage[ElasticNetState]):
     def objective_note(self) -> str:
         net, scaling = self.state.net, self.state.scaling
         columns = f"divided by {'the root of ' * scaling.pareto}their sd (divisor n)"
-        factor, divisor = "v * " * bool(net.factors), "(2 sd(y))" if net.family == "gaussian" else 2
+        divisor = "(2 sd(y))" if net.family == "gaussian" else "2"
+        penalty = f"alpha * |b| + (1 - alpha) * b^2/{divisor}"
         note = (
-            f"As glmnet does, the fit minimises deviance/(2n) + lam * sum({factor}(alpha * |b| + "
-            f"(1 - alpha) * b^2/{divisor})), where b are the slopes on the columns "
-            f"{columns if scaling.scale else 'as given'}"
+            "As glmnet does, the fit minimises deviance/(2n) + "
+            f"lam * sum({f'v * ({penalty})' if net.factors else penalty}), where b are the slopes "
+            f"on the columns {columns if scaling.scale else 'as given'}"
         )
         return note + ", and v are the penalty factors at mean 1" * bool(net.factors) + "."
 

@@ -100,6 +100,12 @@ class ElasticNetState(State):
     def estimates(self) -> Floats:
         return self.params_of(self.here).T
 
+    def estimates_on(self, sample: Sample) -> tuple[Floats, str]:
+        try:
+            return self.params_of(self.net.at(self.lam).fit(sample, self.scaling)).T, ""
+        except PcrplsError:
+            return np.nan * self.estimates, "could not be fitted"
+
     def params_of(self, path: NetPath) -> Floats:
         """The coefficients (points, params), with the intercept if there is one."""
         return np.column_stack([path.intercept, path.coef]) if self.scaling.center else path.coef

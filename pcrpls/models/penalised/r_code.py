@@ -47,7 +47,7 @@ def elastic_net_code(state: ElasticNetState, script: Script) -> str:
     # glmnet takes proportions or counts as two columns, with the successes second.
     if len(state.design.responses) == 2:
         y = "y[, 2:1]"
-    elif state.family.proportions and outcome and not outcome.labels:
+    elif state.family.proportions and outcome and len(outcome.labels) < 2:
         y = "cbind(1 - y, y)" if frame is None or (frame.y % 1).any() else y
     arguments: RArguments = {
         "family": literal(net.family),

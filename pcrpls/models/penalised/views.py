@@ -82,7 +82,7 @@ def net_coefficients(state: ElasticNetState, *, units: str | None = None) -> Cha
     units = units or ("scaled" if state.scaling.scale else "data")
     slopes = state.here.coef[0] * state.unit_lengths(units)
     table = pd.DataFrame(slopes, state.design.columns, state.responses)
-    return by_column(titled("Coefficients", state), UNITS[units], table)
+    return by_column(titled("Coefficients", state), UNITS[units], table, axis=state.design.axis)
 
 
 ELASTIC_NET = (held_out_loss, net_path, net_coefficients, predicted, residuals)

@@ -141,7 +141,11 @@ def test_an_unpenalised_level_of_zeros_alone_is_refused(family):
     ("formula", "keywords", "message"),
     [
         ("I(age > 0) ~ ldl", {"family": "binomial"}, "one class only"),
-        ("famhist ~ ldl", {"family": "binomial", "subset": "famhist == 'Absent'"}, "one"),
+        (
+            "famhist ~ ldl",
+            {"family": "binomial", "subset": "famhist == 'Absent'"},
+            "it is 'Absent'",
+        ),
         ("I(sbp > 217) ~ ldl", {"family": "binomial"}, "in one segment.*There are 1"),
         ("cut(age, 3) ~ ldl", {"family": "binomial"}, "two classes, but .* has 3"),
         ("age ~ ldl", {"family": "binomial"}, "from 0 to 1"),
@@ -198,3 +202,13 @@ def test_the_command_takes_every_keyword(capsys):
     keywords = {"family": "binomial", "alpha": 0.9, "penalty_factor": [0, 1]}
     fit = elastic_net("chd ~ age + ldl", heart(), **keywords).select("one-se")
     assert capsys.readouterr().out.strip() == fit.summary().as_text().strip()
+
+
+def test_update_and_the_bootstrap_keep_the_penalty():
+    keywords = {"family": "binomial", "lam": 0.05, "penalty_factor": {"age": 0}}
+    fit = elastic_net("chd ~ age + ldl", heart(), **keywords)
+    wider = elastic_net("chd ~ age + ldl + sbp", heart(), **keywords)
+    assert fit.update(". ~ . + sbp").params.equals(wider.params)
+    rows = pcrpls.RRandom(1).sample(462, 462 * 3, replace=True).reshape(3, 462, order="F")
+    refit = elastic_net("chd ~ age + ldl", heart().iloc[rows[2]], **keywords)
+    assert_close(fit.bootstrap(3).samples.iloc[2], refit.params)
