@@ -237,7 +237,7 @@ class Results(Generic[S]):
         return glance_table(self._state)
 
     def augment(self, newdata: Any = None) -> pd.DataFrame:
-        """The rows, with `.fitted`, `.resid` and what else the method knows of each, as in broom.
+        """The rows, with ``.fitted``, ``.resid`` and what else the method knows, as in broom.
 
         Parameters
         ----------
