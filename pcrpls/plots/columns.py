@@ -45,7 +45,8 @@ class Channels(NamedTuple):
 def channels_of(names: Sequence[str], axis: SpectralAxis | None = None) -> Channels | None:
     """The spectrum on a declared `axis`, or in many columns named as "NIR900 nm", "NIR902 nm"."""
     axis = axis or SpectralAxis.among(names)
-    if axis is None:
+    # Names such as g1a and g2a are numbered, but what follows the number is no unit.
+    if axis is None or not (axis.declared or axis.unit in {"", *_UNITS}):
         return None
     least = _LEAST_CHANNELS if axis.unit in _UNITS else MOST_NAMED + 1
     if not axis.declared and len(axis.columns) < max(least, _LEAST_SHARE * len(names)):

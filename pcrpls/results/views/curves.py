@@ -10,8 +10,9 @@ import numpy as np
 import scipy
 
 from pcrpls.arrays import Floats
+from pcrpls.data.columns import in_pandas
 from pcrpls.data.table import as_table
-from pcrpls.data.values import SECONDS_IN
+from pcrpls.data.values import SECONDS_IN, Numbers
 from pcrpls.errors import PcrplsError, significance_level
 from pcrpls.formula.syntax import names_in
 from pcrpls.plots.chart import Axis, Chart, Mark
@@ -105,8 +106,10 @@ def _seconds(state: State, name: str) -> float | None:
 
 def _as_column(state: State, name: str, x: Floats) -> dict[str, Any]:
     """New data, in which dates are dates again."""
-    seconds = _seconds(state, name)
-    return {name: np.rint(x * seconds * 1e6).astype("datetime64[us]") if seconds else x}
+    if not _seconds(state, name):
+        return {name: x}
+    kind = state.design.kinds[name]
+    return {name: in_pandas(Numbers(x, kind.name, zone=kind.zone))}
 
 
 def _responses(state: State, newdata: Any) -> Floats | None:
