@@ -114,7 +114,14 @@ def whole_number(keyword: str, value: object, least: int = 0) -> int:
     raise PcrplsError(f"{keyword} must be a whole number of {least} or more, not {value!r}.")
 
 
-def significance_level(alpha: object) -> float:
+def significance_level(alpha: object, level: object = None) -> float:
+    """`alpha`, or one less the confidence `level` if that is given instead."""
+    if level is not None:
+        if alpha != 0.05:
+            raise PcrplsError("give alpha or level, not both.")
+        if not isinstance(level, numbers.Real) or not 0 < float(level) < 1:
+            raise PcrplsError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
+        return 1 - float(level)
     check_magnitude("alpha", alpha)
     if not isinstance(alpha, numbers.Real) or not 0 < float(alpha) < 1:
         raise PcrplsError(f"alpha must lie between 0 and 1, not {alpha!r}.")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -115,8 +115,13 @@ class Script:
         # With additional responses, R's cppls cannot expand a dot.
         return self.written_formula(expand_dot="y_add" in self.options)
 
-    def written_formula(self, *, expand_dot: bool) -> str:
-        """The same, for a function of R that may not know the dot. Ask for it once."""
+    def written_formula(
+        self, *, expand_dot: bool, change: Callable[[Node], Node] = lambda node: node
+    ) -> str:
+        """The same, for a function of R that may not know the dot. Ask for it once.
+
+        `change` is applied last, to every node.
+        """
         written, design = parse_formula(self.source.call.formula), self.design
         has_dot = DOT in bare_names(written.right)
         self._bind_blocks(has_dot)
@@ -133,7 +138,8 @@ class Script:
         called = {part.function: entry for n in (*left, right) for part, entry in calls_in(n)}
         self.packages += [entry.r_package for entry in called.values() if entry.r_package]
         self.steps += [f"{n} <- {e.r_definition}" for n, e in called.items() if e.r_definition]
-        return "~ " * (not left) + " ~ ".join(deparse(n, exact=True) for n in (*left, right))
+        sides = (deparse(rewritten(n, change), exact=True) for n in (*left, right))
+        return "~ " * (not left) + " ~ ".join(sides)
 
     def rows(self) -> dict[str, str | None]:
         """The arguments of `model.frame` that follow the formula."""
@@ -280,9 +286,13 @@ class Script:
         could_be_numbers = all(NUMERAL.fullmatch(level) for level in levels)
         if is_sorted and all_used and kind.name != "ordered" and not could_be_numbers:
             return
-        column = f"data[[{literal(node.name)}]]"
-        named = {"levels": literal(levels), "ordered": literal(kind.name == "ordered")}
-        self.steps.append(f"{column} <- {r_call('factor', column, named=named)}")
+        self.make_factor(node.name, levels, kind.name == "ordered")
+
+    def make_factor(self, name: str, levels: Sequence[str], ordered: bool) -> None:
+        column = f"data[[{literal(name)}]]"
+        named = {"levels": literal(levels), "ordered": literal(ordered)}
+        if (step := f"{column} <- {r_call('factor', column, named=named)}") not in self.steps:
+            self.steps.append(step)
 
     def _bind_blocks(self, has_dot: bool) -> None:
         """Let the data hold a block as one matrix column, or as the columns NIR.1, NIR.2, ..."""

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from pcrpls.models.additive.backfit_state import BackfitState
+from pcrpls.models.additive.r_code import hastie_call
 from pcrpls.models.additive.results import AdditivePage, GAMResults
-from pcrpls.rcode.script import Script, literal, r_call
 from pcrpls.results.views.kinds import View
 from pcrpls.tables.table import Table
 
@@ -30,14 +30,6 @@ def _table(title: str, tests: pd.DataFrame, *formats: str) -> Table:
     return Table(title, ["", *tests.columns], rows, ["", *formats, ".3f", "p"])
 
 
-def _gam_call(state: BackfitState, script: Script) -> str:
-    # Attaching the package would mask mgcv's functions, or be masked by them.
-    script.steps += ["s <- gam::s", "lo <- gam::lo"]
-    formula = script.written_formula(expand_dot=True)
-    family = r_call(state.family_name, named={"link": literal(state.link_name)})
-    return script.text([], r_call("gam::gam", formula, named={"family": family, **script.rows()}))
-
-
 class BackfitResults(GAMResults):
     """The result of `gam` with the terms ``s(x, df)`` and ``lo(x)``, as in R's gam package.
 
@@ -45,7 +37,7 @@ class BackfitResults(GAMResults):
     of `predict_terms` are centred, and in the formula's order. `sp` is empty.
     """
 
-    _page, _r_writer = BackfitPage, _gam_call
+    _page, _r_writer = BackfitPage, hastie_call
     _state: BackfitState
 
     @staticmethod

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.errors import flag, significance_level
-from pcrpls.formula.syntax import backticked
 from pcrpls.models.additive.base import AdditiveState
+from pcrpls.models.additive.r_code import mgcv_call
 from pcrpls.models.additive.state import GAMState
 from pcrpls.models.regression.generalised import GeneralisedResults
-from pcrpls.rcode.script import Script, literal, r_call
+from pcrpls.rcode.script import Script
 from pcrpls.results.page import Page
 from pcrpls.results.state import ByResponse
 from pcrpls.results.stats.inference import two_sided_p
@@ -95,30 +95,11 @@ def _stated(p: float) -> str:
     return "< 0.001" if p < 0.001 else f"= {p:.3f}"
 
 
-def _mgcv_call(state: GAMState, script: Script) -> str:
-    script.packages.append("mgcv")
-    formula, columns = (
-        script.written_formula(expand_dot=True),
-        {backticked(name): name for name in state.design.kinds},
-    )
-    # mgcv takes no text as a factor.
-    for factor in {
-        c.name: c for t in state.method.terms for c in (*t.covariates, t.by) if c
-    }.values():
-        if factor.levels and factor.name in columns:
-            column = f"data[[{literal(columns[factor.name])}]]"
-            named = {"levels": literal(factor.levels), "ordered": literal(factor.ordered)}
-            script.steps.append(f"{column} <- {r_call('factor', column, named=named)}")
-    family = r_call(state.family_name, named={"link": literal(state.link_name)})
-    arguments = {"family": family, **script.rows(), "method": literal(state.method.method)}
-    return script.text([], r_call("gam", formula, named=arguments))
-
-
 class GAMResults(GeneralisedResults[AdditiveState]):
     """The result of `gam`. Standard errors and bands are Bayesian, as in mgcv."""
 
     _page: ClassVar[type[Page[Any]]] = GAMPage
-    _r_writer: ClassVar[Callable[[Any, Script], str]] = _mgcv_call
+    _r_writer: ClassVar[Callable[[Any, Script], str]] = mgcv_call
 
     @staticmethod
     def _views() -> Sequence[View]:
@@ -195,13 +176,15 @@ class GAMResults(GeneralisedResults[AdditiveState]):
     def _by_param(self, values: Any) -> ByResponse:
         return self._state.by_response(values, self._state.param_names)
 
-    def conf_int(self, alpha: float = 0.05) -> pd.DataFrame:
+    def conf_int(self, alpha: float = 0.05, *, level: float | None = None) -> pd.DataFrame:
         """Intervals for the coefficients, in columns 0 and 1.
 
         Parameters
         ----------
         alpha : float
             One less the confidence level.
+        level : float, optional
+            The confidence level, as in R. Give this or `alpha`.
 
         Examples
         --------
@@ -210,7 +193,7 @@ class GAMResults(GeneralisedResults[AdditiveState]):
         >>> fit.conf_int().loc["year"].round(2).tolist()
         [0.65, 2.06]
         """
-        limits = np.hstack(self._state.limits(significance_level(alpha)))
+        limits = np.hstack(self._state.limits(significance_level(alpha, level)))
         return pd.DataFrame(limits, self._state.param_names)
 
     def cov_params(self) -> pd.DataFrame:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 import warnings
 from collections.abc import Callable
 from typing import Any, ClassVar, TypeVar
@@ -66,12 +65,7 @@ class RegressionResults(Results[Regression]):
         x2            0.58   0.75
         """
         state = self._state
-        if level is not None:
-            if alpha != 0.05:
-                raise PcrplsError("give alpha or level, not both.")
-            if not isinstance(level, numbers.Real) or not 0 < level < 1:
-                raise PcrplsError(f"level must lie between 0 and 1, such as 0.95, not {level!r}.")
-            alpha = 1 - level
+        alpha = significance_level(alpha, level)
         profile = one_of("method", method, ["wald", "profile"]) == "profile"
         if profile and state.robust:
             raise PcrplsError(
