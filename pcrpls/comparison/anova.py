@@ -15,8 +15,9 @@ def anova(*fits: Results[State]) -> pd.DataFrame:
 
     Parameters
     ----------
-    *fits : results of `ols`, or results of `glm`
-        Several fits must have the same response on the same rows.
+    *fits : results of `ols`, `glm`, `gam` or `loess`
+        Several fits must have the same response on the same rows. They must be of one kind,
+        except that a `gam` may be tested against an `ols` or a `glm`.
 
     Returns
     -------
@@ -34,18 +35,21 @@ def anova(*fits: Results[State]) -> pd.DataFrame:
     """
     if not fits or not all(isinstance(fit, Results) for fit in fits):
         raise PcrplsError("anova takes fitted models, each as its own argument: anova(small, big).")
-    first, *others = map(state_of, fits)
+    first, *others = states = [state_of(fit) for fit in fits]
     for number, other in enumerate(others, start=2):
-        _check_comparable(first, other, number)
-    return first.anova(others)
+        _check_same_rows(first, other, number)
+    if not (unlike := [j for j, state in enumerate(states) if state.title != first.title]):
+        return first.anova(others)
+    for state in states:
+        if (table := state.mixed_anova(states)) is not None:
+            return table
+    raise PcrplsError(
+        f"anova needs fits of one kind, but fit 1 is {first.title.lower()} "
+        f"and fit {unlike[0] + 1} is {states[unlike[0]].title.lower()}."
+    )
 
 
-def _check_comparable(first: State, other: State, number: int) -> None:
-    if other.title != first.title:
-        raise PcrplsError(
-            f"anova needs fits of one kind, but fit 1 is {first.title.lower()} "
-            f"and fit {number} is {other.title.lower()}."
-        )
+def _check_same_rows(first: State, other: State, number: int) -> None:
     if other.nobs != first.nobs:
         raise PcrplsError(
             f"anova needs fits to the same rows, but fit 1 used {first.nobs} and fit {number} "

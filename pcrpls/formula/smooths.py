@@ -107,6 +107,8 @@ def learned(node: Call, evaluate: Evaluate) -> tuple[Numbers, Node]:
             continue
         if not names_in(settled):
             raise UnusableError(f"{written} is not a variable. Name an option, as in k = 5.")
+        if isinstance(value, Numbers) and value.kind == "logical" and value.values.ndim == 1:
+            value = as_factor(value)
         if isinstance(value, Factor):
             value = value.with_levels(value.used_levels)
             kind = "ordered" if value.kind == "ordered" else "factor"

@@ -128,6 +128,10 @@ class State:
             f"{self.title.lower()}. Use compare() to set such fits side by side."
         )
 
+    def mixed_anova(self, fits: Sequence[State]) -> pd.DataFrame | None:
+        """That table for fits of several kinds, this one among them, if it can test the others."""
+        return None
+
     def estimates_on(self, sample: Sample) -> tuple[Floats, str]:
         """The `estimates` from other rows, and what went wrong with that sample if anything."""
         raise PcrplsError(

@@ -93,7 +93,8 @@ models <- c(
     model("p ~ s(x)", "REML", "inverse.gaussian", "log"),
     model('I(wage > 150) ~ year + s(age, bs = "cr") + education', "REML", "binomial", data = "Wage"),
     model("logwage ~ s(I(age + sin(year * wage)))", "REML", data = "Wage"),
-    model("logwage ~ s(I(age + sin(wage)), I(9 * cos(year * wage * age)), k = 12)", data = "Wage")
+    model("logwage ~ s(I(age + sin(wage)), I(9 * cos(year * wage * age)), k = 12)", data = "Wage"),
+    model("cbind(k, m - k) ~ s(x) + z", "REML", "binomial", weights = "w")
   )
 )
 

@@ -12,8 +12,9 @@ import pandas as pd
 
 from pcrpls.arrays import Floats
 from pcrpls.methods.regression.families import Response
-from pcrpls.models.regression import deviance_tables
+from pcrpls.models.additive.anova import nested_fits
 from pcrpls.models.regression.generalised import GeneralisedState
+from pcrpls.results.state import State
 from pcrpls.results.stats.inference import InferenceState, ratio
 
 
@@ -83,10 +84,6 @@ class AdditiveState(GeneralisedState, InferenceState):
         return self.nobs - self.edf
 
     @property
-    def df_for_anova(self) -> float:
-        return self.df_resid
-
-    @property
     def dispersion(self) -> Floats:
         return np.array([[self.scale]])
 
@@ -103,11 +100,10 @@ class AdditiveState(GeneralisedState, InferenceState):
         return weights, np.where(r.w > 0, ratio(r.y - mu, slope), np.nan)
 
     def anova(self, others: Sequence[AdditiveState]) -> pd.DataFrame:
-        if not others:
-            return self.term_tests()
-        fits = [self, *others]
-        deviance_tables.check_comparable(fits, _may_contain)
-        return deviance_tables.nested_deviances(fits, [fit.df_for_anova for fit in fits])
+        return nested_fits([self, *others]) if others else self.term_tests()
+
+    def mixed_anova(self, fits: Sequence[State]) -> pd.DataFrame:
+        return nested_fits(fits)
 
     @property
     def interpretable(self) -> slice:
@@ -130,9 +126,3 @@ class AdditiveState(GeneralisedState, InferenceState):
     def augment_columns(self, newdata: Any) -> dict[str, Any]:
         columns = super().augment_columns(newdata)
         return columns | {".hat": self.leverage()} if newdata is None else columns
-
-
-def _may_contain(first: AdditiveState, second: AdditiveState) -> bool:
-    """Penalised fits are nested only roughly, so only their variables are compared."""
-    a, b = (set(fit.design.predictor_names) for fit in (first, second))
-    return a <= b or b <= a

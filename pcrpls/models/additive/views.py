@@ -88,7 +88,7 @@ class _SmoothPanel:
             Numbers(grid, self._kind(covariate)),
         )
         chart = TermEffect(
-            self.title, columns @ self.coef, margin, x=along, x_name=covariate.name
+            self.title, columns @ self.coef, margin, x=along, x_name=covariate.name.strip("`")
         ).chart()
         marks: list[Mark] = [*chart.marks, Rug(self._placed(covariate, x))]
         if by and not by.levels:
@@ -100,7 +100,7 @@ class _SmoothPanel:
         return replace(chart, y=Axis("Effect and partial residual"), marks=[dots, *marks])
 
     def _surface(self) -> Chart:
-        names = [covariate.name for covariate in self.smooth.term.covariates]
+        names = [covariate.name.strip("`") for covariate in self.smooth.term.covariates]
         return surface_chart(
             self.state, self.title, names, self.inputs, lambda x: self.smooth.curve(x) @ self.coef
         )
@@ -117,7 +117,7 @@ class _SmoothPanel:
             np.linalg.norm(self.margin_root, axis=1),
             Factor(np.arange(len(names)), names),
         )
-        x_name = ":".join(c.name for c in factors)
+        x_name = ":".join(c.name.strip("`") for c in factors)
         return TermEffect(self.title, self.coef, margin, groups=groups, x_name=x_name).chart()
 
     def _kind(self, covariate: Covariate) -> str:

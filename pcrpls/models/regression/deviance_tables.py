@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,31 @@ import scipy
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, warn
+from pcrpls.methods.regression.families import Family
 from pcrpls.methods.regression.glm import estimate
 from pcrpls.methods.regression.glm_problem import GLMProblem
 from pcrpls.models.regression.generalised import GeneralisedState
 from pcrpls.results.stats.inference import ratio
 
-Fit = TypeVar("Fit", bound=GeneralisedState)
+
+class DevianceFit(Protocol):
+    """What a test of deviances needs of a fit."""
+
+    @property
+    def family(self) -> Family: ...
+    @property
+    def family_name(self) -> str: ...
+    @property
+    def link_name(self) -> str: ...
+    @property
+    def deviance(self) -> float: ...
+    @property
+    def df_resid(self) -> float: ...
+    @property
+    def scale(self) -> float: ...
+
+
+Fit = TypeVar("Fit", bound=DevianceFit)
 
 
 def sequential_deviances(fit: GeneralisedState, problem: GLMProblem) -> pd.DataFrame:
@@ -44,15 +63,13 @@ def check_comparable(fits: Sequence[Fit], contains: Callable[[Fit, Fit], bool]) 
             warn(f"fits {number} and {number + 1} are not nested, so their test is not valid.")
 
 
-def nested_deviances(
-    fits: Sequence[GeneralisedState], df_resid: Sequence[float] = ()
-) -> pd.DataFrame:
+def nested_deviances(fits: Sequence[DevianceFit]) -> pd.DataFrame:
     """Each fit against the one before, with the dispersion of the largest."""
-    residual_df = np.array(df_resid or [fit.df_resid for fit in fits])
+    residual_df = np.array([fit.df_resid for fit in fits])
     deviances = np.array([fit.deviance for fit in fits])
     df, change = _drops(residual_df), _drops(deviances)
     columns = {"Resid. Df": residual_df, "Resid. Dev": deviances, "Df": df, "Deviance": change}
-    tests = deviance_tests(df, change, fits[int(residual_df.argmin())], residual_df.min())
+    tests = deviance_tests(df, change, fits[int(residual_df.argmin())])
     return pd.DataFrame(columns | tests, pd.RangeIndex(1, len(fits) + 1))
 
 
@@ -66,14 +83,12 @@ def nested_likelihoods(fits: Sequence[GeneralisedState], thetas: Sequence[float]
     return pd.DataFrame(columns, pd.RangeIndex(1, len(fits) + 1))
 
 
-def deviance_tests(
-    df: Floats, change: Floats, largest: GeneralisedState, df_resid: float | None = None
-) -> dict[str, Floats]:
+def deviance_tests(df: Floats, change: Floats, largest: DevianceFit) -> dict[str, Floats]:
     """Chi-squared tests, or F tests if the dispersion is estimated."""
     f = ratio(ratio(change, df), largest.scale)
     f[(df == 0) | (f < 0)] = np.nan
     if largest.family.free_dispersion:
-        return {"F": f, "Pr(>F)": scipy.special.fdtrc(np.abs(df), df_resid or largest.df_resid, f)}
+        return {"F": f, "Pr(>F)": scipy.special.fdtrc(np.abs(df), largest.df_resid, f)}
     return {"Pr(>Chi)": scipy.special.chdtrc(np.abs(df), f * np.abs(df))}
 
 

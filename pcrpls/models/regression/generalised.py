@@ -105,6 +105,11 @@ class GeneralisedState(State, ABC):
         return self.df_resid if self.family.free_dispersion else np.inf
 
     @property
+    def df_for_anova(self) -> float:
+        """The residual degrees of freedom in a test against an additive model."""
+        return self.df_resid
+
+    @property
     def parameter_count(self) -> float:
         """What AIC and BIC charge for."""
         return self.nobs - self.df_resid + self.family.free_dispersion

@@ -15,6 +15,7 @@ from pcrpls import (
     gam,
     glm,
     load,
+    loess,
     ols,
     save,
     write_r,
@@ -222,6 +223,35 @@ def test_the_coefficients_of_a_basis_stay_out_of_tables_and_of_r(tmp_path):
 def test_anova_warns_of_fits_that_are_not_nested():
     with pytest.warns(PcrplsWarning, match="not nested"):
         anova(gam("y ~ s(x)", ROWS), gam("y ~ s(z)", ROWS))
+
+
+def test_anova_beside_other_kinds_of_fit():
+    curve, line = gam("y ~ s(x)", ROWS, weights="w"), gam("y ~ x", ROWS, weights="w")
+    assert_close(anova(ols("y ~ x", ROWS, weights="w"), curve), anova(line, curve))
+    counts = gam("c ~ s(x, 4)", ROWS, family="poisson")
+    table = anova(glm("c ~ x", ROWS, family="poisson"), counts)
+    assert table.Df[2] == pytest.approx(3)
+    with pytest.raises(PcrplsError, match="one family"):
+        anova(ols("c ~ x", ROWS), counts)
+    with pytest.raises(PcrplsError, match="fit 1 is local regression"):
+        anova(loess("y ~ x", ROWS, weights="w"), curve)
+
+
+def test_reml_does_not_count_a_repeated_line():
+    once, twice = (gam(f"y ~ {x} s(x)", ROWS, method="REML") for x in ("", "x +"))
+    assert_close(twice.fittedvalues, once.fittedvalues, 1e-6)
+
+
+def test_a_logical_is_a_factor():
+    rows, formula = ROWS.assign(up=ROWS.u > 0), 's(x, by = {0}) + s({0}, bs = "re")'
+    logical, factor = (gam("y ~ " + formula.format(name), rows) for name in ("up", "factor(up)"))
+    assert list(logical.edf.index) == ["s(x):upFALSE", "s(x):upTRUE", "s(up)"]
+    assert_close(logical.predict(rows[:9]), factor.fittedvalues[:9])
+
+
+def test_conf_int_takes_a_level():
+    fit = gam("y ~ z + s(x)", ROWS)
+    assert_close(fit.conf_int(level=0.9), fit.conf_int(0.1))
 
 
 def test_the_plot_of_terms():

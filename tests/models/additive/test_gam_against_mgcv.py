@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from pcrpls import RRandom, anova, datasets, gam
+from pcrpls import RRandom, anova, datasets, gam, glm, ols
 from tests.r_support import each_in_r, needs_r
 from tests.support import assert_close, reference
 
@@ -123,22 +123,45 @@ def test_anova(stored):
     assert single[count:].equals(fits[-1].smooth_tests)
 
 
+@pytest.mark.parametrize("linear", [ols, glm])
+def test_anova_takes_a_linear_fit_as_it_takes_the_same_gam(linear):
+    stored = STORED["anovas"][0]
+    line, *curves = stored["formulas"]
+    fits = [linear(line, SIMULATED), *(gam(formula, SIMULATED) for formula in curves)]
+    expected = pd.DataFrame(stored["table"], dtype=float)
+    np.testing.assert_allclose(anova(*fits), expected[list(anova(*fits))], rtol=2e-4)
+    assert anova(*fits[1::-1]).F[2] == pytest.approx(anova(*fits[:2]).F[2])
+
+
 @needs_r
 def test_the_r_code_makes_the_same_fit(tmp_path):
     rows = SIMULATED[["y", "x", "z", "u", "f", "g", "w"]]
+    odd = {"my x": rows.x, "my.x": rows.z, "2 f": rows.f, "id": SIMULATED.m}
+    more = rows.assign(**odd, up=rows.w > 1, some=rows.w * (rows.index % 4 > 0))
     fits = {
         "text": gam(
             'y ~ f + s(x, by = f, k = 5) + s(g, bs = "re")', rows, method="REML", weights="w"
         ),
         "env": gam("y ~ te(x, z, k = size, sp = c(1, -1))", rows, env={"size": 4}, subset="u > -1"),
         "dot": gam("y ~ s(x) + offset(z) + . - x - g - z", rows, method="REML"),
+        "names": gam("y ~ `2 f` + s(`my x`, by = `2 f`, k = 5) + my.x", more, method="REML"),
+        "arithmetic": gam("y ~ s(x + z) + s(-u / 2, by = 2 * w, k = 4)", more, method="REML"),
+        "factor": gam('y ~ s(x) + s(factor(id), exp(z), bs = "re")', more, method="REML"),
+        "logical": gam("y ~ s(x, by = u > 0, k = 5) + s(z, by = up, k = 5)", more, method="REML"),
+        "zeros": gam("y ~ s(x)", more, method="REML", weights="some", subset="u > -1"),
+        "hastie": gam("y ~ s(`my x`, 4) + s(z + u, 2)", more, weights="some"),
     }
-    rows.to_csv(tmp_path / "rows.csv", index=False)
+    more.to_csv(tmp_path / "rows.csv", index=False)
     run = """function(code) {
-        data <- read.csv("rows.csv")
+        data <- read.csv("rows.csv", check.names = FALSE)
+        gam <- mgcv::gam
+        formals(gam)$control <- list(epsilon = 1e-12, newton = list(conv.tol = 1e-10))
         eval(parse(text = code))
         list(v = as.vector(fitted(fit)))
     }"""
     result = each_in_r(run, {name: {"code": fit.r_code()} for name, fit in fits.items()}, tmp_path)
     for name, fit in fits.items():
-        assert_close(fit.fittedvalues, result(name)["v"], 1e-4)
+        used = fit.fittedvalues
+        if name in ("zeros", "hastie"):
+            used = used[more.some > 0]
+        assert_close(used, result(name)["v"], 1e-4)

@@ -114,9 +114,9 @@ class Likelihood:
 
         if not family.proportions:
             return float(2 * r.w @ stirling(r.y))
-        mixed = (r.y > 0) & (r.y < 1)
-        y, w = r.y[mixed], r.w[mixed]
-        return float(2 * (stirling(w * y) + stirling(w * (1 - y)) - stirling(w)).sum())
+        r = r.at((r.y > 0) & (r.y < 1))
+        n = r.trials
+        return float(2 * r.w / n @ (stirling(n * r.y) + stirling(n * (1 - r.y)) - stirling(n)))
 
 
 class Weights(NamedTuple):

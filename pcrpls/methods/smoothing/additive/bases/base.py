@@ -69,8 +69,9 @@ def checked_size(k: int | None, default: int, least: int, distinct: int) -> int:
     if size > distinct:
         advice = f"Give k = {distinct} or less" if distinct >= least else "Use a plain term"
         raise PcrplsError(
-            f"k is {size}{' by default' * (k is None)}, but there are only {distinct} distinct "
-            f"values. {advice}."
+            f"k is {size}{' by default' * (k is None)}, but there "
+            f"{'is only 1 value' if distinct == 1 else f'are only {distinct} distinct values'}. "
+            f"{advice}."
         )
     if size > _LARGEST_K:
         raise PcrplsError(f"k is {size:,}, and the limit is {_LARGEST_K:,}.")
