@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -20,6 +18,36 @@ from pcrpls.data.columns import value_of
 from pcrpls.data.contrasts import with_stored_contrasts
 from pcrpls.data.values import Numbers, Value, label_of
 from pcrpls.errors import PcrplsError, did_you_mean
+
+# On a wide table, so many searches of the names take as long as putting them in a dict.
+_FEW_SEARCHES = 256
+# pandas takes longer to fetch a separate column than to copy so many rows, which tells on so many.
+_SHORT, _MANY = 10_000, 32
+
+
+class Positions(Mapping[str, int]):
+    """Where each name last occurs. `y ~ .` asks for only a few, however many there are."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names, self._searches = names, 0
+        self._hashes = np.fromiter(map(hash, names), np.int64, len(names))
+
+    @cached_property
+    def _all(self) -> dict[str, int]:
+        return dict(zip(self._names, range(len(self._names)), strict=True))
+
+    def __getitem__(self, name: str) -> int:
+        self._searches += 1
+        if self._searches > _FEW_SEARCHES:
+            return self._all[name]
+        alike = np.flatnonzero(self._hashes == hash(name)).tolist()
+        return {self._names[j]: int(j) for j in alike}[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._names if np.diff(np.sort(self._hashes)).all() else self._all)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,8 +74,8 @@ class DataTable:
         return self.frame.index
 
     @cached_property
-    def positions(self) -> dict[str, int]:
-        return dict(zip(self.names, range(len(self.names)), strict=True))
+    def positions(self) -> Mapping[str, int]:
+        return Positions(self.names)
 
     @cached_property
     def repeated(self) -> set[str]:
@@ -58,19 +86,21 @@ class DataTable:
     @cached_property
     def plain(self) -> set[str]:
         """The columns of real numbers, which go into a design as they are."""
-        return self.positions.keys() - self.not_plain
+        return set(self.names) - self.not_plain
 
     @cached_property
     def not_plain(self) -> set[str]:
         """The other columns. On a wide table they are few, and so quicker to list."""
-        kinds = "".join(map(attrgetter("kind"), self.frame.dtypes.to_numpy()))
-        return {self.names[other.start()] for other in re.finditer("[^fiu]", kinds)} | self.repeated
+        numbered = self.frame.iloc[:0].set_axis(pd.RangeIndex(len(self.names)), axis=1)
+        others = numbered.select_dtypes(exclude="float64").dtypes
+        kinds = zip(others.index, others, strict=True)
+        return {self.names[j] for j, dtype in kinds if dtype.kind not in "fiu"} | self.repeated
 
     def adjacent(self, names: Sequence[str]) -> slice | None:
         """Where these columns are, if they lie side by side in this order."""
         first = self.positions.get(names[0], 0) if names else 0
         place = slice(first, first + len(names))
-        return place if list(self.names[place]) == list(names) else None
+        return place if _as_list(self.names[place]) == _as_list(names) else None
 
     @cached_property
     def block_names(self) -> set[str]:
@@ -131,6 +161,10 @@ class DataTable:
         return matrix
 
 
+def _as_list(names: Sequence[str]) -> list[str]:
+    return names if isinstance(names, list) else list(names)
+
+
 def _stems(name: str) -> Iterator[str]:
     dot = name.find(".", 1)
     while dot > 0:
@@ -163,7 +197,16 @@ def detached(frame: pd.DataFrame) -> pd.DataFrame:
 
     pandas 3 copies on write, so there it costs nothing until one of the two is edited.
     """
-    return frame.copy(deep=pd.__version__.startswith("2."))
+    return frame.copy(deep=pd.__version__.startswith("2.") or _in_short_pieces(frame))
+
+
+def _in_short_pieces(frame: pd.DataFrame) -> bool:
+    """Whether many columns are each an array of its own, as from `read_csv`. A copy joins them."""
+    rows, columns = frame.shape
+    if rows > _SHORT or columns < _MANY:
+        return False
+    pair = frame.iloc[:, columns // 2 : columns // 2 + 2].iloc[:1]
+    return not np.may_share_memory(pair.to_numpy(), pair.iloc[:, 0].to_numpy())
 
 
 def _as_frame(data: Any) -> pd.DataFrame:

@@ -199,10 +199,9 @@ class Learner:
 
     def _check_row_names(self) -> None:
         table, variables = self.scope.table, self.terms.variables
-        for name in (
-            set(column_checks.ROW_NAMES).intersection(table.positions).intersection(variables)
-        ):
-            if (j := variables.index(name)) in self.used and j not in self.terms.written:
+        for name in set(column_checks.ROW_NAMES).intersection(variables):
+            j = variables.index(name)
+            if name in table.positions and j in self.used and j not in self.terms.written:
                 column_checks.refuse_row_names(name)
 
     def _variable(self, j: int, rows: Ints) -> tuple[Variable, Value]:
