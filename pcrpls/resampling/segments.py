@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -50,12 +51,13 @@ class Segments:
         """The training rows of fold k, in the data's order."""
         return np.delete(np.arange(len(self.rows)), self.span(k, k + 1))
 
-    @property
+    @cached_property
     def labels(self) -> Ints:
         """The segment of each row."""
-        labels = np.empty(len(self.rows), int)
-        labels[self.rows] = np.repeat(np.arange(len(self)), self.sizes)
-        return labels
+        # Small numbers stay in the cache while they are scattered.
+        labels = np.empty(len(self.rows), np.min_scalar_type(len(self)))
+        labels[self.rows] = np.arange(len(self), dtype=labels.dtype).repeat(self.sizes)
+        return labels.astype(int)
 
     @property
     def replicates(self) -> Segments | None:
@@ -65,6 +67,9 @@ class Segments:
         """Sum values (rows, ...) within each segment."""
         if self.one_row_each:
             return values[self.rows]
+        if values.size == len(values):
+            sums = np.bincount(self.labels, values.ravel(), len(self))
+            return sums.astype(values.dtype).reshape(-1, *values.shape[1:])
         return np.add.reduceat(values[self.rows], self.bounds[:-1], axis=0)
 
 

@@ -133,9 +133,8 @@ class Merge(Refit, Generic[Reduction]):
     @cached_property
     def parts(self) -> list[Reduction]:
         """The reduction of each segment."""
-        count, groups = len(self.segments), np.empty(len(self.sample), np.int8)
-        groups[self.segments.rows] = np.repeat(np.arange(count), self.segments.sizes)
-        return reduce_groups(self._kind, self.sample, groups, count)
+        groups = self.segments.labels.astype(np.int8)
+        return reduce_groups(self._kind, self.sample, groups, len(self.segments))
 
     def _sum(self, folds: Ints) -> Reduction:
         """The reduction of these segments together."""
