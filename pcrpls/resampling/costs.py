@@ -13,7 +13,7 @@ from enum import Enum
 from pcrpls.methods.components.batched_pls import DENSE_ORDER
 
 # To read a number in a product with one vector, and in a product with several.
-_READ, _PACK = 0.35, 0.8
+_READ, _PACK = 0.35, 0.6
 # To multiply and add within a product of matrices, to write a number, and to call numpy.
 _MULTIPLY, _WRITE, _CALL = 0.04, 1.0, 1500.0
 # Reducing by QR takes so many times as long as by cross-products.
@@ -121,7 +121,8 @@ def _on_grams(job: Job, each_segment: bool) -> float:
     steps = job.steps * (_product(cells, fits) + (60 + 4 * fits) * _CALL)
     errors = _product(held, vectors) + _product(cells, 2 * fits * job.responses) + 300 * _CALL
     own = fits * _own_work(job, job.width)
-    return _cross_products(job.rows, job.width) + parts + steps + errors + own
+    mirroring = 5 * _WRITE * cells
+    return _cross_products(job.rows, job.width) + mirroring + parts + steps + errors + own
 
 
 def _own_work(job: Job, size: int) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcrpls.arrays import EPS, Bools, Floats
+from pcrpls.arrays import EPS, Bools, Floats, row_blocks
 from pcrpls.linalg.batch.products import ROW_CONDITION_LIMIT, Products
 from pcrpls.progress import with_progress
 
@@ -12,6 +12,7 @@ _TOLERANCE = 1e-12
 _TIED = 1e-8
 # About the chance that a repeated singular value goes unnoticed.
 _CHANCE = 1e-6
+_CACHED = 2**17
 
 
 class _Bidiagonal:
@@ -57,14 +58,10 @@ class _Bidiagonal:
 
     def _add(self, v: Floats) -> None:
         earlier = self.directions[:, : self.count]
-        for _ in range(2):
-            along = v @ earlier.mT
-            v -= along @ earlier
-            squares = v @ v.mT
-            # A pass that removes much leaves rounding of its own, and is repeated.
-            if (along @ along.mT <= squares).all():
-                break
-        self.beta[self.count], inverse = self._length(squares)
+        # The directions are read twice, so take only as many fits as stay in the cache.
+        for fits in row_blocks(len(v), earlier[0].size, _CACHED):
+            _orthogonalise(v[fits], earlier[fits])
+        self.beta[self.count], inverse = self._length(v @ v.mT)
         np.multiply(v, inverse, out=self.directions[:, self.count : self.count + 1])
 
     def _length(self, squares: Floats) -> tuple[Floats, Floats]:
@@ -77,6 +74,14 @@ class _Bidiagonal:
         """One fit's B."""
         alpha, beta = (v[: self.count, fit, 0, 0] for v in (self.alpha, self.beta))
         return np.nan_to_num(np.diag(alpha) + np.diag(beta[1:], 1), posinf=0)
+
+
+def _orthogonalise(v: Floats, earlier: Floats) -> None:
+    along = v @ earlier.mT
+    v -= along @ earlier
+    # A pass that removes much leaves rounding of its own, and is repeated.
+    if (along @ along.mT > v @ v.mT).any():
+        v -= v @ earlier.mT @ earlier
 
 
 def most_steps(count: int) -> int:

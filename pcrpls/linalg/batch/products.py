@@ -225,7 +225,7 @@ class GramBatch(Batch):
     def __init__(self, sample: Sample, scaling: Scaling, products: CrossProducts) -> None:
         (self._whole, parts), p = products, sample.x.shape[1]
         self._sample, self._parts, self._x = sample, parts, slice(1, 1 + p)
-        self._to_mean_one = sample.nobs / self._whole[0, 0]
+        self._to_mean_one, self._turn = sample.nobs / self._whole[0, 0], 1
         # Adding up the other parts, and not subtracting, leaves a constant column exactly 0.
         others = 1 - np.eye(len(parts) + 1, len(parts), -1)
         sums, squares = others @ np.stack([part.totals for part in parts], axis=1)
@@ -246,7 +246,9 @@ class GramBatch(Batch):
 
     def weigh(self, variables: Floats) -> Floats:
         weighed = _one_product(variables, self._whole)
-        for k in range(1, len(variables)):
+        # The parts that were read last are still in the cache, so start from that end.
+        self._turn = -self._turn
+        for k in range(1, len(variables))[:: self._turn]:
             weighed[k] -= self._parts[k - 1].times(variables[k])
         weighed *= self._to_mean_one
         return weighed

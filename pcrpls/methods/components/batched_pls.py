@@ -17,7 +17,7 @@ from pcrpls.progress import with_progress
 DENSE_ORDER = 128
 # Up to this order, cross-products take less time than the thirty passes of an iteration.
 _MULTIPLIED_ORDER = 512
-# So many scores stay in the cache while they are made orthogonal.
+# So many numbers stay in the cache between two steps of work on them.
 _CACHED = 2**17
 # Residuals within so many roundings of 0 leave nothing for another component.
 _EXHAUSTED = 64
@@ -102,7 +102,9 @@ def batched_pls(batch: Batch, ncomp: int, kept: int = 0) -> BatchFit:
             unfitted -= effects[:, here] * weighed[:, here]
             covariances = batch.covariances(unfitted)
         else:
-            covariances -= effects[:, here].mT * batch.covariances(weighed[:, here])
+            loadings = batch.covariances(weighed[:, here])
+            for some in row_blocks(responses, loadings.size, _CACHED):
+                covariances[:, some] -= effects[:, m, some, None] * loadings
 
     # A score that takes a long direction lies along a short axis of X, which rounding blurs.
     sure = np.sqrt(np.vecdot(mixes, mixes).max(axis=1)) * batch.floor < 1
