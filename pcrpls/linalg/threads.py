@@ -1,10 +1,11 @@
 """Sharing out the cores, where that is quicker than leaving them to BLAS."""
 
+import importlib
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from threading import Lock
 from typing import Any
@@ -35,6 +36,15 @@ def one_blas_thread(most: float = float("inf")) -> Iterator[int]:
         limit = blas.limit(limits=1) if held else nullcontext()
     with limit:
         yield threads if held else 0
+
+
+def small_products() -> AbstractContextManager[int]:
+    """One thread for a loop of small products, in NumPy's BLAS and in SciPy's, which numba uses.
+
+    Each has threads of its own, and those that wait for work keep the others from the cores.
+    """
+    importlib.import_module("scipy.linalg")
+    return one_blas_thread()
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from pcrpls.arrays import Floats, Ints, divide_or_zero, row_blocks
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.decompose import ROUNDING
 from pcrpls.linalg.sample import Sample, Scaling
+from pcrpls.linalg.threads import small_products
 from pcrpls.methods.penalised.base import LAM, between
 from pcrpls.methods.penalised.glmnet import LEAST_ALPHA, GlmnetLasso, default_grid, ends_the_path
 from pcrpls.methods.penalised.net_data import (
@@ -171,6 +172,12 @@ class ElasticNetMethod(Method):
             return _by_homotopy(sample, scaling, lam)
         else:
             data = for_least_squares(sample, scaling)
+        with small_products():
+            return self._follow(data, scaling, len(sample), lam, from_nothing)
+
+    def _follow(
+        self, data: NetData, scaling: Scaling, rows: int, lam: Floats | None, from_nothing: bool
+    ) -> NetPath:
         net, sizes = self._net(data, scaling)
         start, null = (
             net.unpenalised(np.flatnonzero(sizes == 0)),
@@ -183,7 +190,7 @@ class ElasticNetMethod(Method):
         gradient = np.abs(net.xt @ start.residual)
         gradient *= gradient > ROUNDING * np.sqrt(data.rows.w @ data.rows.y**2)
         top = float(divide_or_zero(gradient, sizes).max()) / max(self.alpha, LEAST_ALPHA) or 1.0
-        grid = default_grid(top, *sample.x.shape) if lam is None else lam
+        grid = default_grid(top, rows, len(data.x_sd)) if lam is None else lam
 
         start_holds = (grid >= top) & (self.alpha >= LEAST_ALPHA or from_nothing) | np.isinf(grid)
         rest = net.fits(start, top, grid[~start_holds])

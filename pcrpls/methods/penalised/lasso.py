@@ -14,6 +14,7 @@ from pcrpls.errors import PcrplsError
 from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample, Scaling
+from pcrpls.linalg.threads import small_products
 from pcrpls.methods.penalised.base import PenalisedSolver, Solution, SparsePath, between, log_grid
 from pcrpls.methods.penalised.lasso_homotopy import Knot, follow
 from pcrpls.methods.penalised.lasso_screened import is_worth_screening, screened
@@ -44,7 +45,10 @@ class Knots(Solution):
 
     @classmethod
     def of(cls, problem: Problem, least: float = 0.0) -> Knots:
-        quick = screened(problem, least) if is_worth_screening(problem) else None
+        quick = None
+        if is_worth_screening(problem):
+            with small_products():
+                quick = screened(problem, least)
         # With no drops there is a knot for each direction, which is estimate enough for a bar.
         plain = with_progress(follow(problem, least), "Following the path", problem.max_rank + 1)
         knots = cls.gathered(quick or plain, problem)

@@ -15,6 +15,7 @@ from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, one_of, quoted
 from pcrpls.formula.design import Design
 from pcrpls.formula.frame import ModelFrame
+from pcrpls.linalg.threads import small_products
 from pcrpls.methods.penalised.elastic_net import ElasticNetMethod
 from pcrpls.methods.penalised.glmnet import MOST_EXPLAINED
 from pcrpls.methods.penalised.net_data import NET_FAMILIES
@@ -120,7 +121,8 @@ def elastic_net(
         scheme=scheme,
     )
     state = replace(state, notes=_notes(state, values))
-    state = state.cross_validated() if plan else state
+    with small_products():
+        state = state.cross_validated() if plan else state
     return ElasticNetResults(state if len(values) == 1 else state.selected("min"))
 
 
