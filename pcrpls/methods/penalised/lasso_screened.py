@@ -28,6 +28,8 @@ _SLACK = 1e-10
 _MOST_ERROR = 1e-9
 # Below this share of the first knot, rounding could order the events.
 _FLOOR = 1e-9
+# The rounding of single precision, and a generous bound on what it loses to underflow.
+_SINGLE_EPS, _SINGLE_TINY = 2.0**-23, 1e-30
 
 
 def is_worth_screening(problem: Problem) -> bool:
@@ -44,8 +46,13 @@ class _Path:
         self.most = problem.max_rank
         self.noise = 16 * EPS * float(np.linalg.norm(self.y)) * self.norms
         self.residual: Floats = self.y
-        self.products: Floats = self.y @ self.x
-        self.nearness = np.abs(self.products)
+        self.nearness = np.abs(self.y @ self.x)
+        # Passes over all columns are bound by the memory, and only rule columns out. So they read
+        # the columns in single precision, where the longest has length 1.
+        self.longest = float(self.norms.max()) or 1.0
+        self.rough = np.multiply(self.x, 1 / self.longest, out=np.empty_like(self.x, np.float32))
+        self.blur = (len(self.y) + 4) * _SINGLE_EPS * self.norms + _SINGLE_TINY * self.longest
+        self.sizes = self.nearness.copy()
         first = int((self.nearness >= self.nearness.max() * (1 - 1e-12)).argmax())
         self.knots = [
             Knot(self.nearness[first], np.array([first]), np.zeros(1), float(self.y @ self.y))
@@ -69,7 +76,7 @@ class _Path:
         factor, error = checked
         r = np.empty((min(size, k + _RUN),) * 2)
         r[:k, :k] = factor
-        products, (signs, slopes) = self.products[self.columns], np.zeros((2, size))
+        products, (signs, slopes) = self.xt @ self.residual, np.zeros((2, size))
         signs[active[:k]], slopes[active[:k]] = np.sign(products[active[:k]]), last.slopes + error
         products -= error @ self.gram[active[:k]]
 
@@ -108,20 +115,24 @@ class _Path:
         gram = self.gram[active].take(active, axis=1)
         lower, failed = scipy.linalg.lapack.dpotrf(gram.T, lower=1, overwrite_a=1, clean=0)
         # Near twins of the active columns can pass for copies, until their products exceed lam.
-        exceeds = np.abs(self.products) > (1 + _MOST_ERROR) * last.lam + self.noise
-        exceeds[last.columns] = False
+        products = self.xt @ self.residual
+        exceeds = np.abs(products) > (1 + _MOST_ERROR) * last.lam + self.noise[self.columns]
+        exceeds[active] = False
         if failed or (len(active) < self.most and exceeds.any()):
             return None
-        products, norms = self.products[last.columns], self.norms[last.columns]
+        products, norms = products[active], self.norms[last.columns]
         excess = products - last.lam * np.sign(products)
         error = scipy.linalg.lapack.dpotrs(lower, excess, lower=1)[0]
-        holds = np.abs(error) @ norms <= _MOST_ERROR * (np.abs(last.slopes) @ norms)
+        # At the first knot the slopes are 0, and only rounding can be wrong.
+        holds = len(self.knots) == 1 or np.abs(error) @ norms <= _MOST_ERROR * (
+            np.abs(last.slopes) @ norms
+        )
         return (lower.T, error) if holds else None
 
     def _keep_those_that_hold(self, found: Floats, joined: Ints) -> None:
         lam, falls, slopes = found[:, 0], found[:, 1], found[:, 2:]
         residuals = self.y - slopes @ self.xt
-        suspects, last_products = self._suspects(lam, residuals)
+        suspects, last_sizes = self._suspects(lam, residuals)
         xt = self.x.T if len(suspects) == len(self.noise) else self.x.T[suspects]
         exceeding = np.abs(residuals @ xt.T) > (1 - _SLACK) * lam[:, None] + self.noise[suspects]
         exceeding &= ~self.working[suspects]
@@ -129,13 +140,13 @@ class _Path:
         count = int(failing.argmax()) if failing.any() else len(lam)
         if count:
             self.residual = residuals[count - 1]
-            self.products = last_products if count == len(lam) else self.residual @ self.x
+            self.sizes = last_sizes if count == len(lam) else self._sizes(self.residual[None])[0]
             # Summing from the end keeps the digits of a small RSS.
             rss = np.cumsum([self.residual @ self.residual, *falls[count - 1 : 0 : -1]])[::-1]
             for i, used in enumerate(slopes[:count] != 0):
                 used[joined[i]] |= joined[i] >= 0
                 self.knots.append(Knot(lam[i], self.columns[used], slopes[i][used], rss[i]))
-        self.nearness = np.abs(self.products)
+        self.nearness = self.sizes.copy()
         self.nearness[suspects[exceeding[count : count + _STRIDE].any(axis=0)]] += self.knots[
             -1
         ].lam
@@ -144,23 +155,32 @@ class _Path:
         elif count == _RUN:
             self.candidates = max(self.candidates * 9 // 10, _CANDIDATES // 2)
 
+    def _sizes(self, vectors: Floats) -> Floats:
+        """Upper bounds, a row for each vector, on the sizes of its products with all columns."""
+        lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+        rough = divide_or_zero(vectors, lengths).astype(np.float32) @ self.rough
+        sizes: Floats = np.multiply(np.abs(rough), self.longest, dtype=float)
+        sizes += self.blur
+        sizes *= lengths
+        return sizes
+
     def _suspects(self, lam: Floats, residuals: Floats) -> tuple[Ints, Floats]:
-        """The columns whose products might exceed lam in this run, and all products at its end.
+        """The columns whose products might exceed lam in this run, and all `_sizes` at its end.
 
         Products are taken only at every few knots. Between those, residual / lam strays a little
         from a straight line, which can add no more than that times a column's length.
         """
         everything = np.arange(len(self.norms))
         if not lam[-1]:
-            return everything, residuals[-1] @ self.x
+            return everything, self._sizes(residuals[-1:])[0]
         points = np.vstack([self.residual / self.knots[-1].lam, residuals / lam[:, None]])
         ends = np.append(np.arange(0, len(lam), _STRIDE), len(lam))
         piece = np.arange(len(lam)) // _STRIDE
         chords, offsets = np.diff(points[ends], axis=0)[piece], points[:-1] - points[ends[piece]]
         shares = divide_or_zero(np.vecdot(offsets, chords), np.vecdot(chords, chords)).clip(0, 1)
         stray = np.linalg.norm(offsets - shares[:, None] * chords, axis=1).max()
-        ratios = points[ends[1:]] @ self.x
-        bound = np.maximum(np.abs(ratios).max(axis=0), np.abs(self.products) / self.knots[-1].lam)
+        ratios = self._sizes(points[ends[1:]])
+        bound = np.maximum(ratios.max(axis=0), self.sizes / self.knots[-1].lam)
         bound += stray * self.norms
         bound[self.columns] = 0
         suspects = np.flatnonzero(bound > 1 - _SLACK)
