@@ -320,3 +320,27 @@ def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
     with pytest.raises(PcrplsError, match="read-only"):
         save(ols("y ~ .", datasets.load("cement")), file)
     assert [each.read_text() for each in tmp_path.iterdir()] == ["earlier"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Survey, June\nname,colour,size\nann,red,s\nbob,blue,m\n",
+        "Survey,June,\nname,colour,size\nann,red,s\nbob,blue,m\n",
+        "Survey, June\n\nname,colour\nann,red\nbob,blue\n",
+        '"Survey"\n"name","colour"\n"ann","red"\n"bob","blue"\n',
+        "Survey\n\nname\nann\nbob\n",
+    ],
+)
+def test_a_title_above_a_table_with_no_numbers_is_not_silently_its_header(text):
+    with pytest.warns(PcrplsWarning, match="could be a title.*skip=1"):
+        read(text)
+    assert read(text, skip=1)["name"].tolist() == ["ann", "bob"]
+
+
+@each_separator
+def test_a_table_below_more_lines_than_are_judged(sep):
+    text = "text\n" * 1200 + spectrum(sep)
+    with pytest.warns(PcrplsWarning, match="last line holds several numbers"):
+        read(text)
+    assert read(text, skip=1200, header=False).shape == (150, 2)

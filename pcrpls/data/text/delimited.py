@@ -33,6 +33,7 @@ from pcrpls.data.text.records import (
 from pcrpls.data.text.shape import Row, span
 from pcrpls.errors import PcrplsError, warn
 
+_TAIL = 100_000
 _EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[ \t]*(?![^\r\n])', re.IGNORECASE)
 
 
@@ -57,6 +58,11 @@ def read_delimited(data: bytes, options: ReadOptions) -> pd.DataFrame:
         rows = [*rows, *records]
     header, rows = _checked(rows, header, sep, are_all=start is None)
     width = max((row.size for row in rows), default=0)
+    if width == 1 and options.sep is None and _ends_in_numbers(data):
+        warn(
+            "the file is read as one column, as its first lines have, but its last line holds "
+            "several numbers. Give skip, the number of lines above the table, or give sep."
+        )
     if options.transpose:
         grid = [cells_of(row.text, sep) for row in rows]
         header, grid, options = transposed(header, grid, options, str)
@@ -65,6 +71,11 @@ def read_delimited(data: bytes, options: ReadOptions) -> pd.DataFrame:
         data = "".join(row.text for row in rows).encode()
     body = _Body(data, start or 0, width, sep, notation)
     return labelled(body.values(), body.texts, header, notation, options)
+
+
+def _ends_in_numbers(data: bytes) -> bool:
+    last = data[-_TAIL:].decode(errors="ignore").rstrip().rpartition("\n")[2].strip()
+    return not is_number(last) and all(map(is_number, re.split(r"[\s;|,]+", last)))
 
 
 def _prepared(data: bytes, options: ReadOptions) -> tuple[bytes, str]:

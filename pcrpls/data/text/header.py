@@ -168,12 +168,27 @@ class _HeaderSearch:
                 f"{self._place(at)} holds numbers, not names, so the {what} {unnamed}.{above} "
                 "Give header=False to confirm that, or header=True if it is the header."
             )
+        elif not self.shape.numeric and self._could_be_title(at):
+            warn(
+                f"{self._place(at)} is taken as the names of the {what}, but it could be a title. "
+                f"Give header=True to confirm that, or skip={self.rows[at].number} if it is one."
+            )
         elif not is_sure:
             warn(
                 f"{self._place(at)} is taken as the names of the {what}, but it could be data. "
                 "Give header=True to confirm that, or header=False if it is data."
             )
         return is_header
+
+    def _could_be_title(self, at: int) -> bool:
+        """With no numbers to tell by: whether the row is short of names, or stands apart."""
+        if at + 1 == len(self.rows) or self.options.skip is not None:
+            return False
+        row, below = self.rows[at], self.rows[at + 1]
+        is_short = self._named(row) < self.shape.width and below.cell(0) != "1"
+        stands_apart = below.number > row.number + 1 and not any("\n" in c for c in row.cells)
+        is_spaced = at + 2 < len(self.rows) and self.rows[at + 2].number > below.number + 1
+        return (is_short or (stands_apart and not is_spaced)) and not self._is_expected(row)
 
     def _judged(self, row: Row, below: Sequence[Row]) -> tuple[bool, bool]:
         """Whether the row is a header, and whether that is beyond doubt."""
