@@ -58,6 +58,8 @@ def test_a_level_given_as_alpha_warns():
     for ask in FIT.conf_int, FIT.get_prediction().summary_frame:
         with pytest.warns(PcrplsWarning, match=r"5% interval. For 95%, give alpha=0.05"):
             ask(0.95)
+    with pytest.warns(PcrplsWarning, match="first argument is obs"):
+        FIT.get_prediction().conf_int(0.9)
 
 
 def test_tidy_tables_have_only_what_is_valid():

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats
-from pcrpls.errors import PcrplsError
+from pcrpls.errors import PcrplsError, warn
 from pcrpls.results.state import ByResponse
 from pcrpls.results.stats.inference import critical_value
 
@@ -61,6 +61,8 @@ class Prediction:
            obs_ci_lower  obs_ci_upper
         0          75.5         124.8
         """
+        if 0 < obs < 1:
+            warn(f"the first argument is obs, so {obs} is taken as True. For a level, give alpha=.")
         if obs and self._noise_variance is None:
             raise PcrplsError("this model has no interval for a new observation, only for a mean.")
         columns, kind = self._columns(alpha), "obs" if obs else "mean"
