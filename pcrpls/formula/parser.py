@@ -16,8 +16,8 @@ MOST_CHARACTERS = 2_000_000
 
 # R's table of precedence, from the loosest. A prefix operator has a level of its own.
 _LEVELS = ["| ||", "& &&", "not", "== != < <= > >=", "+ -", "* /", "%", ":", "sign", "^"]
-_PRECEDENCE = {op: level for level, group in enumerate(_LEVELS) for op in group.split()}
-_PREFIXES = {"!": _PRECEDENCE.pop("not"), **dict.fromkeys("+-", _PRECEDENCE.pop("sign"))}
+PRECEDENCE = {op: level for level, group in enumerate(_LEVELS) for op in group.split()}
+_PREFIXES = {"!": PRECEDENCE.pop("not"), **dict.fromkeys("+-", PRECEDENCE.pop("sign"))}
 
 _KEYWORDS = {word: word for word in ["TRUE", "FALSE", "NA", "NaN", "NULL"]}
 _KEYWORDS |= {"True": "TRUE", "False": "FALSE", "None": "NULL"}
@@ -108,7 +108,7 @@ def _unquoted(text: str) -> str:
 
 
 def _precedence(token: Token) -> int:
-    return _PRECEDENCE.get("%" if token.text.startswith("%") else token.text, -1)
+    return PRECEDENCE.get("%" if token.text.startswith("%") else token.text, -1)
 
 
 class _Parser:
@@ -149,7 +149,7 @@ class _Parser:
         while (level := _precedence(self.peek)) >= loosest:
             operands, operators = [node], list[str]()
             while _precedence(self.peek) == level:
-                if operators and level == _PRECEDENCE["<"]:
+                if operators and level == PRECEDENCE["<"]:
                     self.fail("comparisons do not chain. Write (a < x) & (x < b).")
                 operators.append(self._advance().text)
                 # Powers group from the right, and all else from the left.

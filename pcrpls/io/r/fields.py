@@ -11,6 +11,7 @@ from pcrpls.arrays import Floats
 from pcrpls.data.r.values import RCall, RList, RNode, RValue, RVector
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.design import Design
+from pcrpls.formula.source import FROM_R, PER_ROW
 from pcrpls.io.r.expressions import check_functions
 
 # What an object written here carries beside R's own parts, so that it is read back the same.
@@ -59,6 +60,19 @@ class Fields:
         """Those of the call that made the object."""
         call = self["call"]
         return dict(call.arguments) if isinstance(call, RCall) else {}
+
+    def options(self, *unknown: str) -> dict[str, object]:
+        """Our keywords for what the calls of all models share.
+
+        R's call has `subset` and the `unknown` arguments as code. They are marked, so that `update`
+        asks for them rather than leaves them out.
+        """
+        options: dict[str, object] = {FROM_R: True}
+        given = (name for name in ("subset", *unknown) if self.arguments.get(name) is not None)
+        options |= {name.lower().replace(".", "_"): PER_ROW for name in given}
+        if (dropped := self["na.action"]) and "exclude" in dropped.classes:
+            options["na_action"] = "exclude"
+        return options
 
 
 def floats(vector: RVector) -> Floats:

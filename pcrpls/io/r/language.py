@@ -10,7 +10,7 @@ import numpy as np
 from pcrpls.data.r.values import RCall, RList, RSymbol, RValue, RVector, r_call, r_value
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.functions import FUNCTIONS
-from pcrpls.formula.parser import MOST_NESTING
+from pcrpls.formula.parser import MOST_NESTING, PRECEDENCE
 from pcrpls.formula.syntax import (
     Argument,
     Bracket,
@@ -135,15 +135,22 @@ def _call(value: RCall, depth: int) -> Node:
 
 def _chain(value: RCall, operator: str, depth: int) -> Chain:
     """R nests a long sum to the left. A chain is flat."""
-    alike = next((both for both in ({"+", "-"}, {"*", "/"}) if operator in both), set())
+    alike = next((both for both in ({"+", "-"}, {"*", "/"}, {":"}) if operator in both), set())
     left, operators, rights = value.arguments[0][1], [operator], [value.arguments[1][1]]
     while isinstance(left, RCall) and function_name(left) in alike and len(left.arguments) == 2:
         operators.append(function_name(left))
         rights.append(left.arguments[1][1])
         left = left.arguments[0][1]
-    # A call that was built, not parsed, may lack the brackets that its text needs.
-    operands = [bracketed(tree(operand, depth + 1)) for operand in [left, *rights[::-1]]]
+    operands = [_under(operator, tree(operand, depth + 1)) for operand in [left, *rights[::-1]]]
     return Chain(tuple(operands), tuple(operators[::-1]))
+
+
+def _under(operator: str, operand: Node) -> Node:
+    """A call that was built, not parsed, may lack the brackets that its text needs."""
+    if not isinstance(operand, Chain):
+        return bracketed(operand)
+    outer, inner = (PRECEDENCE.get(o, PRECEDENCE["%"]) for o in (operator, operand.operators[0]))
+    return operand if inner > outer else Bracket(operand)
 
 
 def _arguments(pairs: list[tuple[str, RValue]], depth: int) -> tuple[Argument, ...]:

@@ -11,7 +11,7 @@ from pcrpls.data.r.values import RCall, RList, RVector
 from pcrpls.errors import PcrplsError
 from pcrpls.formula.design import Design
 from pcrpls.formula.frame import ModelFrame
-from pcrpls.formula.source import FROM_R, PER_ROW, ModelCall, Source
+from pcrpls.formula.source import PER_ROW, ModelCall, Source
 from pcrpls.io.r.fields import Fields, our_design
 from pcrpls.io.r.frame_reading import GivenRows, model_frame, table_of, value_from_r
 from pcrpls.io.r.householder import reflected
@@ -38,10 +38,8 @@ def read_lm(value: RList) -> Results[Any]:
         -1, len(model.labels("coefficients", 1)) or 1 if "mlm" in value.classes else 1, order="F"
     )
     frame = _frame(model, fitted, is_glm)
-    options: dict[str, object] = {**keywords, FROM_R: True}
+    options = keywords | model.options()
     options |= {} if frame.weights is None else {"weights": PER_ROW}
-    if (dropped := model["na.action"]) and "exclude" in dropped.classes:
-        options["na_action"] = "exclude"
     function = glm if is_glm else ols
     source = Source.of(ModelCall(function.__name__, frame.design.formula, options), frame)
     fit: Results[Any] = function(frame.design.formula, source, **keywords)

@@ -11,9 +11,11 @@ import numpy as np
 from pcrpls.arrays import Floats, column_squares, divide_or_zero
 from pcrpls.data.r.values import RCall, RList
 from pcrpls.errors import PcrplsError, quoted
-from pcrpls.formula.source import FROM_R, PER_ROW, ModelCall, RowCounts, Source
+from pcrpls.formula.source import PER_ROW, ModelCall, RowCounts, Source
+from pcrpls.formula.syntax import Keyword, Name
 from pcrpls.io.r.fields import OURS, Fields
 from pcrpls.io.r.frame_reading import GivenRows
+from pcrpls.io.r.language import tree
 from pcrpls.io.r.mvr_design import design_and_frame
 from pcrpls.io.r.mvr_refitting import with_refitting
 from pcrpls.io.r.mvr_validation import segments_of, validation_of
@@ -61,9 +63,8 @@ def read_mvr(value: RList) -> ComponentResults[Any]:
     rows = GivenRows.of(len(y), mvr.labels("fitted.values", 0), mvr["na.action"])
     design, frame = design_and_frame(mvr, path, y, rows)
 
-    options: dict[str, object] = {"ncomp": ncomp, "method": method, FROM_R: True}
-    if (dropped := mvr["na.action"]) and "exclude" in dropped.classes:
-        options["na_action"] = "exclude"
+    scaling = Scaling(bool(mvr.scalar("center", True)), "scale" in mvr, "pareto" in ours)
+    options = {"ncomp": ncomp} | _options(mvr, method, scaling)
     weights: Floats = np.ones(len(y))
     if frame is not None and frame.weights is not None:
         options["weights"], weights = PER_ROW, frame.weights
@@ -88,7 +89,7 @@ def read_mvr(value: RList) -> ComponentResults[Any]:
         y_sd,
         mvr.number("Xtotvar"),
         notes=tuple(_notes(mvr, ncomp)),
-        scaling=Scaling(bool(mvr.scalar("center", True)), "scale" in mvr, "pareto" in ours),
+        scaling=scaling,
         point=Point(ncomp, "the end of the path"),
     )
     segments = held_out = None
@@ -106,6 +107,24 @@ def read_mvr(value: RList) -> ComponentResults[Any]:
     if "ncomp" in ours and 0 <= (chosen := int(ours.number("ncomp"))) <= ncomp:
         state = state.moved(Point(chosen, str(ours.scalar("reason"))))
     return results(state)
+
+
+def _options(mvr: Fields, method: str, scaling: Scaling) -> dict[str, object]:
+    """The keywords with which `update` makes the same kind of fit."""
+    if method == "cppls":
+        options = mvr.options("Y.add", "lower", "upper", "weights")
+    else:
+        options = {"method": method} | mvr.options()
+    if not scaling.center:
+        options["center"] = False
+    if scaling.scale:
+        is_by_deviation = tree(mvr.arguments.get("scale")) in (Keyword("TRUE"), Name("T"))
+        options["scale"] = "pareto" if scaling.pareto else is_by_deviation or PER_ROW
+    if "validation" in mvr:
+        kind = mvr.within("validation").within("segments").list.strings("type")
+        is_loo = kind == ["leave-one-out"]
+        options |= {"validation": "LOO"} if is_loo else {"validation": "CV", "segments": PER_ROW}
+    return options
 
 
 def _path(mvr: Fields) -> CoefPath:

@@ -14,7 +14,7 @@ from pcrpls.errors import PcrplsError
 from pcrpls.formula.coding import Variable
 from pcrpls.formula.design import Design, Run
 from pcrpls.formula.frame import ModelFrame
-from pcrpls.formula.source import FROM_R, PER_ROW, ModelCall, RowCounts, Source
+from pcrpls.formula.source import PER_ROW, ModelCall, RowCounts, Source
 from pcrpls.formula.syntax import Name, backticked
 from pcrpls.io.r.fields import OURS, Fields, our_design, scalar
 from pcrpls.io.r.frame_reading import table_of
@@ -37,7 +37,12 @@ def read_spline(value: RList) -> SmoothSplineResults:
     given = (name for r_name, name in _SMOOTHING.items() if r_name in spline.arguments)
     chosen_by = ours.scalar("chosen.by") or next(given, criterion)
     assert criterion in CRITERIA
-    call = ModelCall("smooth_spline", design.formula, {FROM_R: True})
+    options = spline.options("all.knots", "nknots")
+    if chosen_by in CRITERIA:
+        options["criterion"] = chosen_by
+    else:
+        options["df"] = spline.number("df")
+    call = ModelCall("smooth_spline", design.formula, options)
     curve = _curve(spline.within("fit"), x)
     if "yin" not in spline and "rss" in ours:
         rows = int(spline.number("n"))

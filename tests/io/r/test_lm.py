@@ -77,6 +77,15 @@ REFUSED = {
     "class 'rlm'": "rlm(Balance ~ Age, d)",
     "family, quasi": "glm(Balance ~ Age, quasi, d)",
 }
+FEW = "Balance ~ Income + Limit + Age, data = d, ncomp = 2"
+AGAIN = {
+    "subset": "lm(Balance ~ I(Age * Cards + 1) + Own:Student:Age, d, Age > 40)",
+    "scaled": f"pls::pcr({FEW}, scale = TRUE, validation = 'CV', segments = 4)",
+    "uncentred": f"pls::plsr({FEW}, center = FALSE, validation = 'LOO', method = 'simpls')",
+    "canonical": f"pls::cppls({FEW})",
+    "spline": "with(d, smooth.spline(Age, Balance, df = 6))",
+    "divided": f"pls::pcr({FEW}, scale = c(1, 100, 2))",
+}
 OURS = [name for name, (*_, keywords) in MODELS.items() if keywords is not None]
 SAYS = """
 library(splines); library(MASS); pdf(NULL); d <- readRDS("d.rds")
@@ -108,6 +117,7 @@ def folder(tmp_path_factory):
         write_r(ours(name), folder / f"our {name}.rds")
         lines.append(f"saveRDS(says(readRDS('our {name}.rds')), 'our {name} says.rds')")
     lines += [f"saveRDS({call}, 'refused {k}.rds')" for k, call in enumerate(REFUSED.values())]
+    lines += [f"saveRDS({call}, 'again {name}.rds')" for name, call in AGAIN.items()]
     lines.append("saveRDS(lm(cbind(Balance, Limit) ~ Age + Own, d), 'both.rds')")
     write_r(pcrpls.ols("cbind(Balance, Limit) ~ Age + Own", DATA), folder / "our both.rds")
     lines.append(
@@ -162,3 +172,21 @@ def test_several_responses(folder):
 def test_what_cannot_be_represented_is_named(k, message, folder):
     with pytest.raises(PcrplsError, match=message.removeprefix("term ")):
         read_r(folder / f"refused {k}.rds")
+
+
+@pytest.mark.parametrize("name", ["scaled", "uncentred", "canonical", "spline"])
+def test_update_keeps_the_keywords_of_r_s_call(name, folder):
+    fit = read_r(folder / f"again {name}.rds")
+    assert_close(fit.update().predict(DATA), fit.predict(DATA), 1e-4 if name == "spline" else 1e-10)
+    if name in {"scaled", "uncentred"}:
+        assert_close(fit.update().cv.msep, fit.cv.msep)
+
+
+def test_update_asks_for_what_r_keeps_as_code(folder):
+    fit = read_r(folder / "again subset.rds")
+    assert fit.model.formula == "Balance ~ I(Age * Cards + 1) + Own:Student:Age"
+    with pytest.raises(PcrplsError, match="Give subset again"):
+        fit.update(data=DATA)
+    assert_close(fit.update(data=DATA, subset="Age > 40").params, fit.params)
+    with pytest.raises(PcrplsError, match="Give scale again"):
+        read_r(folder / "again divided.rds").update()
