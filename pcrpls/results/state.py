@@ -197,7 +197,8 @@ class State:
         if self.source.frame is None:
             raise PcrplsError(
                 "this needs the training rows, and the fit does not hold them: it was saved "
-                "without them, or made from partitioned data. Pass the rows to predict()."
+                "without them, or made from partitioned data. Pass the rows to predict(), or fit "
+                "again in memory with update(data=...)."
             )
         return self.source.frame
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,11 +56,14 @@ def rerun(state: State, formula: str | None, data: Any, changes: Mapping[str, An
         withdrawn |= measures
     if str(changes.get("validation", "CV")).upper() != "CV":
         withdrawn |= {"segments", "segment_type", "stratify"}
+    if changes.get("cov_type", "cluster") != "cluster":
+        withdrawn.add("groups")
     keywords: dict[str, Any] = {k: v for k, v in call.options.items() if k not in withdrawn}
     for name in [name for name, value in keywords.items() if value == PER_ROW]:
         if frame is None or (data is not None and not _same_rows(data, frame)):
             raise PcrplsError(
-                f"{name} was given row by row, for other rows. Give {name} again, or {name}=None."
+                f"{name} was given row by row, or in R, and is not known for these rows. "
+                f"Give {name} again, or {name}=None."
             )
         keywords[name] = _per_row(state, name)
     if found := _STREAM.fullmatch(str(keywords.get("seed"))):
@@ -96,19 +100,35 @@ def update(
     state: State, formula: str | None, data: Any, exclude: Any, changes: Mapping[str, Any]
 ) -> tuple[Any, dict[str, Any]]:
     again, call = rerun(state, formula, data, changes), state.source.call
-    labels = (
-        []
-        if exclude is None
-        else list(exclude)
-        if pd.api.types.is_list_like(exclude)
-        else [exclude]
-    )
+    labels = list(exclude) if pd.api.types.is_list_like(exclude) else [exclude]
+    labels = [] if exclude is None else labels
     if data is not None:
         return fit_without(again, labels, also=call.exclude)
+    subset = changes.get("subset")
+    if call.exclude and (isinstance(subset, slice) or np.asarray(subset).dtype.kind in "iuf"):
+        raise PcrplsError(
+            "rows have been excluded, so positions in subset could count with them or without. "
+            "Give the whole table as data= too, or give a condition."
+        )
     if "segments" not in changes and call.options.get("segments") == PER_ROW and labels:
         left = ~_labelled(state.frame.index, labels)
         again.keywords["segments"] = list(by_label(state.folds().segments.labels[left]))
-    return fit_without(again, labels, before=call)
+    with own_table_advice():
+        return fit_without(again, labels, before=call)
+
+
+@contextmanager
+def own_table_advice() -> Iterator[None]:
+    """Explain a column that the user can see in the table, and that the fit does not hold."""
+    try:
+        yield
+    except PcrplsError as error:
+        if not str(error).startswith("no column is named"):
+            raise
+        raise type(error)(
+            f"{error}\nA fit holds its table as it was at the call; after load or read_r, only "
+            "the variables of its formula. For other columns, use update(data=...)."
+        ) from None
 
 
 def fit_without(

@@ -145,3 +145,38 @@ def test_a_keyword_replaces_the_one_that_it_would_contradict():
     assert continuum("Balance ~ Age + Income", CREDIT, gamma=1, ncomp=1).update(gamma=2).ncomp == 1
     probit = glm("Own ~ Age", CREDIT, family="binomial", link="probit")
     assert "link" not in probit.update("Cards ~ .", family="poisson")._state.source.call.options
+
+
+def test_an_offset_can_be_taken_out():
+    fit = ols("Balance ~ Age + offset(Income)", CREDIT)
+    assert fit.update(". ~ . - offset(Income)").model.formula == "Balance ~ Age"
+
+
+@pytest.mark.filterwarnings("ignore:the response density is also")
+@pytest.mark.parametrize("width", [3, 300])
+def test_the_former_response_does_not_join_the_dot(width):
+    table = GASOLINE.iloc[:, :width].assign(density=np.arange(60.0))
+    fit = pcr("octane ~ .", table, ncomp=1)
+    plain = pcr("density ~ .", table.drop(columns="octane"), ncomp=1)
+    assert fit.update("density ~ .").params.equals(plain.params)
+    assert "octane" in fit.update("density ~ . + octane").params
+    assert fit.update("log(.) ~ .").model.formula == "log(octane) ~ ."
+
+
+def test_the_groups_go_with_the_clusters():
+    fit = ols("Balance ~ Age", CREDIT, cov_type="cluster", groups="Education")
+    assert fit.update(cov_type=None).bse.equals(ols("Balance ~ Age", CREDIT).bse)
+    assert fit.update(cov_type="HC1").bse.equals(ols("Balance ~ Age", CREDIT, cov_type="HC1").bse)
+
+
+def test_positions_after_an_exclusion_count_in_the_whole_table():
+    fit = ols("Balance ~ Age", CREDIT).update(exclude="c0")
+    with pytest.raises(PcrplsError, match="with them or without"):
+        fit.update(subset=range(1, 20))
+    assert fit.update(subset=range(1, 20), data=CREDIT).resid.index[0] == "c1"
+
+
+def test_a_column_that_the_archive_lacks_is_explained(tmp_path):
+    save(ols("Balance ~ Age", CREDIT), tmp_path / "fit")
+    with pytest.raises(PcrplsError, match=r"(?s)named 'Income'.*after load.*update\(data=...\)"):
+        load(tmp_path / "fit").update(". ~ . + Income")

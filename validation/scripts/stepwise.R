@@ -16,6 +16,9 @@ changes <- list(
   c("Balance ~ Age", ". ~ log(.)"),
   c("Balance ~ Age", ". ~ . - Age"),
   c("Balance ~ Age + offset(Income)", "Limit ~ Cards + ."),
+  c("Balance ~ Age + Cards + offset(Income)", "~ .^2"),
+  c("Balance ~ Age + offset(Income)", ". ~ . * Student"),
+  c("Balance ~ Age + offset(Income)", ". ~ Cards"),
   c("Balance ~ poly(Age, 2) + Region", ". ~ . - poly(Age, 2) + I(Age^2)")
 )
 formulas <- lapply(changes, function(case) {

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -29,7 +29,7 @@ from pcrpls.results.base import Results, state_of
 from pcrpls.results.linear_state import sample_of
 from pcrpls.results.state import State
 from pcrpls.results.stats.inference import ratio
-from pcrpls.results.update import rerun
+from pcrpls.results.update import own_table_advice, rerun
 
 TermScope = str | Sequence[str] | Results[Any]
 Variables = frozenset[str]
@@ -40,6 +40,7 @@ class Candidates(NamedTuple):
 
     state: OLSState | GLMState
     sign: int
+    counts: RowCounts
     labels: list[str]
     deviance: Floats
     rank: Ints
@@ -63,7 +64,8 @@ class Candidates(NamedTuple):
             rows = rows.with_theta(state.theta)
             estimates = [estimate(rows.on_columns(own)) for own in columns.values()]
             found = [(each.deviance, each.kept.sum()) for each in estimates]
-        return cls(state, sign, list(columns), *map(np.array, zip(*found, strict=True)))
+        deviance, rank = map(np.array, zip(*found, strict=True))
+        return cls(state, sign, RowCounts.of(frame), list(columns), deviance, rank)
 
     @property
     def df(self) -> Floats:
@@ -72,7 +74,7 @@ class Candidates(NamedTuple):
     @property
     def fit_loss(self) -> Floats:
         """Minus twice the log-likelihood, but for a constant."""
-        state, n = self.state, len(self.state.frame.y)
+        state, n = self.state, self.counts.complete
         if isinstance(state, OLSState) or state.family_name == "gaussian":
             with np.errstate(divide="ignore"):
                 return n * np.log(self.deviance / n)
@@ -97,7 +99,7 @@ class Candidates(NamedTuple):
                 columns["AIC"] = aic
         if test == "F":
             larger = np.arange(len(df)) * (self.sign > 0)
-            residual_df = float(state.nobs) - self.rank[larger].astype(float)
+            residual_df = self.counts.used - self.rank[larger].astype(float)
             f = ratio(change / df, ratio(self.deviance[larger], residual_df))
             columns |= {"F value": f, "Pr(>F)": scipy.special.fdtrc(df, residual_df, f)}
         else:
@@ -183,21 +185,18 @@ def adding(state: OLSState | GLMState, added: Mapping[Variables, str]) -> Candid
         for name in call.keywords.keys() & {"subset", "weights", "na_action", "env"}
     }
     is_binomial = isinstance(state, GLMState) and state.family.proportions
-    frame = build_frame(
-        call.formula, call.data, response="binomial" if is_binomial else "numbers", **rows
-    )
+    with own_table_advice():
+        frame = build_frame(
+            call.formula, call.data, response="binomial" if is_binomial else "numbers", **rows
+        )
     terms, slices = _terms(" + ".join(frame.design.term_slices)), frame.design.term_slices
-
-    def columns_of(wanted: Iterable[Variables]) -> Bools:
-        own = np.zeros(frame.design.width, bool)
-        for term in wanted:
-            own[slices[terms[term]]] = True
-        return own
-
-    base = columns_of(own_terms(state))
-    columns = {"<none>": base} | {label: base | columns_of([term]) for term, label in added.items()}
-    fewer = replace(state, source=replace(state.source, frame=frame, counts=RowCounts.of(frame)))
-    return Candidates.of(state if len(frame.y) == len(state.frame.y) else fewer, 1, frame, columns)
+    # A new margin changes how an old term is coded, so the fit's own columns are kept.
+    blocks = [state.frame.x[np.isin(state.frame.positions, frame.positions)]]
+    blocks += [frame.x[:, slices[terms[term]]] for term in added]
+    owner = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
+    labels = ["<none>", *added.values()]
+    columns = {label: np.isin(owner, [0, k]) for k, label in enumerate(labels)}
+    return Candidates.of(state, 1, replace(frame, x=np.hstack(blocks)), columns)
 
 
 def droppable(own: Mapping[Variables, str], kept: Collection[Variables] = ()) -> list[str]:

@@ -26,7 +26,6 @@ from pcrpls.models.regression.single_terms import (
 )
 from pcrpls.models.training import noted
 from pcrpls.results.base import Results, recording, state_of
-from pcrpls.results.state import State
 
 # A step must lower the AIC by more than rounding does.
 _LEAST_GAIN = 1e-7
@@ -115,7 +114,7 @@ def add1(fit: Any, scope: TermScope, *, test: str | None = None, k: float = 2) -
         raise PcrplsError("the scope has no term that the fit lacks.")
     state.warn_if_robust()
     candidates = adding(state, added)
-    if (count := candidates.state.nobs) < state.nobs:
+    if (count := candidates.counts.used) < state.nobs:
         warn(
             f"the new terms have missing values, so every row of the table is fitted to {count} "
             f"of the {state.nobs} rows."
@@ -178,7 +177,9 @@ def step(
             "compare it. Use drop1."
         )
 
-    meant_to_add = direction == "forward" or (direction == "both" and not upper)
+    meant_to_add = direction == "forward" or (
+        direction == "both" and "upper" in limits and not upper
+    )
     if scope is not None and meant_to_add and not upper.keys() - own_terms(state):
         warn(
             "the scope has no term that the fit lacks. As in R, its dot means the fit's own "
@@ -193,7 +194,7 @@ def step(
                 {"start": None} if "start" in state.source.call.options else {}
             )
             fit = fit.update(f". ~ . {change}", **usual_start)
-        _check_same_rows(state, state := state_of(fit))
+        _check_same_rows(state.nobs, (state := state_of(fit)).nobs)
         if aic_of(state, k) >= steps[-1][3] + _LEAST_GAIN:
             break
         steps.append((change, state.nobs - state.rank, deviance_of(state), aic_of(state, k)))
@@ -217,15 +218,15 @@ def _best_change(
         scores |= {f"- {label}": aic for label, aic in zip(labels, fewer.aic(k)[1:], strict=True)}
     if direction != "backward" and (added := addable(own, upper)):
         more = adding(state, added)
-        _check_same_rows(state, more.state)
+        _check_same_rows(state.nobs, more.counts.used)
         found = zip(added.values(), more.aic(k)[1:], more.df[1:], strict=True)
         scores |= {f"+ {label}": aic for label, aic, df in found if df}
     return min(scores, key=scores.__getitem__)
 
 
-def _check_same_rows(before: State, after: State) -> None:
-    if before.nobs != after.nobs:
+def _check_same_rows(before: int, after: int) -> None:
+    if before != after:
         raise PcrplsError(
-            f"missing values change the number of rows from {before.nobs} to {after.nobs} during "
+            f"missing values change the number of rows from {before} to {after} during "
             "the search, so the AICs do not compare. Drop the incomplete rows first."
         )

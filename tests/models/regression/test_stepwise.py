@@ -106,3 +106,16 @@ def test_a_larger_fit_is_a_scope_and_its_dot_is_not():
     assert step(start, ols("Balance ~ .", table)).steps.equals(step(start, spelt).steps)
     with pytest.warns(PcrplsWarning, match="give that fit as the scope"):
         step(start, "Balance ~ .")
+
+
+def test_a_new_margin_does_not_recode_the_fit():
+    fit = ols("Balance ~ Region / Income", CREDIT)
+    table, larger = add1(fit, "~ . + Income + Age"), fit.update(". ~ . + Age")
+    assert table["Df"].tolist()[1:] == [0, 1]
+    assert_close(table["RSS"], [fit.ssr, fit.ssr, larger.ssr])
+    assert_close(table.loc["Age", "F value"], larger.tvalues["Age"] ** 2)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_lower_scope_alone_is_no_mistake():
+    assert "Age" in step(ols("Balance ~ Age + Limit", CREDIT), {"lower": "~ Age"}).params
