@@ -112,7 +112,7 @@ def learned(node: Call, evaluate: Evaluate) -> tuple[Numbers, Node]:
         if isinstance(value, Factor):
             value = value.with_levels(value.used_levels)
             kind = "ordered" if value.kind == "ordered" else "factor"
-            settled = call(kind, settled, levels=constant(value.levels))
+            settled = call(kind, _without_levels(written, settled), levels=constant(value.levels))
             columns.append(value.per_level(range(len(value.levels))))
         else:
             columns.append(vector(value, str(written)))
@@ -175,6 +175,14 @@ def variable_of(label: str) -> str:
     term = parse_expression(label, limited=False)
     assert isinstance(term, Call)
     return str(_in_order(term)[0].value).strip("`")
+
+
+def _without_levels(written: Node, settled: Node) -> Node:
+    """The g of a plain factor(g), whose learned levels would refuse a random effect's new ones."""
+    match written, settled:
+        case Call("factor" | "as.factor", [_]), Call(_, [first, Argument("levels", _), *_]):
+            return first.value
+    return settled
 
 
 def _learned_hastie(function: str, given: list[_Given]) -> tuple[Numbers, Node]:

@@ -249,6 +249,14 @@ def test_a_logical_is_a_factor():
     assert_close(logical.predict(rows[:9]), factor.fittedvalues[:9])
 
 
+@pytest.mark.parametrize("function", ["factor", "as.factor"])
+def test_a_new_level_of_numbered_groups_has_no_effect(function):
+    fit = gam(f'y ~ s({function}(m), bs = "re", sp = 1)', ROWS)
+    with pytest.warns(PcrplsWarning, match="new levels '99'"):
+        found = fit.predict({"m": [3.0, 99.0]})
+    assert_close(found, fit.params.iloc[0] + np.array([fit.params.iloc[1], 0]))
+
+
 def test_conf_int_takes_a_level():
     fit = gam("y ~ z + s(x)", ROWS)
     assert_close(fit.conf_int(level=0.9), fit.conf_int(0.1))
