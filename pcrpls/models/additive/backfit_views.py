@@ -2,21 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from pcrpls.arrays import Floats
-from pcrpls.data.values import SECONDS_IN, Numbers
 from pcrpls.errors import flag, significance_level
 from pcrpls.formula.smooths import variable_of
 from pcrpls.models.additive.backfit_state import BackfitState
-from pcrpls.models.additive.views import WHOLE_FIT
-from pcrpls.plots.chart import Axis, Chart, Mark
-from pcrpls.plots.dates import on_calendar
-from pcrpls.plots.marks import Points
-from pcrpls.plots.panels import Panels, Rug
+from pcrpls.models.additive.views import WHOLE_FIT, curve_panel
+from pcrpls.plots.chart import Chart
+from pcrpls.plots.panels import Panels
 from pcrpls.results.stats.inference import critical_value
 from pcrpls.results.views.kinds import ROWS, view
 from pcrpls.results.views.terms import TermEffect, against_its_variables, chosen_terms, terms_title
@@ -46,17 +42,12 @@ def terms(
 
 
 def _curve(state: BackfitState, label: str, critical: float, partial: Floats | None) -> Chart:
-    columns, name = state.frame.x[:, state.design.term_slices[label]], variable_of(label)
-    x, kind = columns[:, 0], getattr(state.design.kinds.get(name), "name", "number")
+    columns = state.frame.x[:, state.design.term_slices[label]]
+    x = columns[:, 0]
     grid = np.union1d(np.linspace(x.min(), x.max(), _STEPS), np.quantile(x, np.linspace(0, 1, 100)))
     effect, se = state.effect_of(label, grid[:, None] ** np.arange(1, columns.shape[1] + 1))
-    chart = TermEffect(label, effect, critical * se, x=Numbers(grid, kind), x_name=name).chart()
-    placed = on_calendar(x * SECONDS_IN[kind]) if kind in SECONDS_IN else x
-    marks: list[Mark] = [*chart.marks, Rug(placed)]
-    if partial is None:
-        return replace(chart, marks=marks)
-    dots = Points(placed, partial, series=None)
-    return replace(chart, y=Axis("Effect and partial residual"), marks=[dots, *marks])
+    curve = TermEffect(label, effect, critical * se, x_name=variable_of(label))
+    return curve_panel(state, curve, grid, x, partial)
 
 
 BACKFITTED = terms, *WHOLE_FIT

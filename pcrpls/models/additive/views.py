@@ -13,7 +13,7 @@ from pcrpls.data.values import SECONDS_IN, Factor, Numbers
 from pcrpls.errors import flag, significance_level
 from pcrpls.linalg.decompose import triangle
 from pcrpls.methods.regression.families import Response
-from pcrpls.methods.smoothing.additive.terms import CentredSmooth, Covariate
+from pcrpls.methods.smoothing.additive.terms import CentredSmooth
 from pcrpls.models.additive.base import AdditiveState
 from pcrpls.models.additive.state import GAMState
 from pcrpls.plots.chart import Axis, Chart, Mark
@@ -51,10 +51,7 @@ def _parametric(state: GAMState, label: str, critical: float, working: Floats | 
     """Centred, so that it is on the same footing as the smooths."""
     x, own = state.frame.x[:, state.design.term_slices[label]], state.parametric_terms[label]
     x = x - x.mean(axis=0) * state.design.intercept
-    effect, root = (
-        x @ state.predictor.coef[own],
-        triangle(state.predictor.root[own].T),
-    )
+    effect, root = x @ state.predictor.coef[own], triangle(state.predictor.root[own].T)
     margin = critical * np.sqrt(state.scale) * np.linalg.norm(x @ root.T, axis=1)
     term = TermEffect(label, effect, margin, None if working is None else effect + working)
     return against_its_variables(term, state.frame).chart()
@@ -83,21 +80,15 @@ class _SmoothPanel:
         (covariate,), by, x = self.smooth.term.covariates, self.smooth.term.by, self.inputs[:, 0]
         grid = np.linspace(x.min(), x.max(), _CURVE_STEPS)
         columns = self.smooth.curve(grid[:, None])
-        margin, along = (
-            np.linalg.norm(columns @ self.margin_root, axis=1),
-            Numbers(grid, self._kind(covariate)),
-        )
-        chart = TermEffect(
-            self.title, columns @ self.coef, margin, x=along, x_name=covariate.name.strip("`")
-        ).chart()
-        marks: list[Mark] = [*chart.marks, Rug(self._placed(covariate, x))]
+        margin = np.linalg.norm(columns @ self.margin_root, axis=1)
+        curve = TermEffect(self.title, columns @ self.coef, margin, x_name=covariate.name)
         if by and not by.levels:
-            return replace(chart, y=Axis(f"Coefficient of {by.name}"), marks=marks)
-        if working is None:
-            return replace(chart, marks=marks)
-        partial = self.smooth.effect(self.state.frame.x[self.rows], self.coef) + working[self.rows]
-        dots = Points(self._placed(covariate, x), partial, series=None)
-        return replace(chart, y=Axis("Effect and partial residual"), marks=[dots, *marks])
+            chart = curve_panel(self.state, curve, grid, x, None)
+            return replace(chart, y=Axis(f"Coefficient of {by.name}"))
+        if working is not None:
+            effect = self.smooth.effect(self.state.frame.x[self.rows], self.coef)
+            working = effect + working[self.rows]
+        return curve_panel(self.state, curve, grid, x, working)
 
     def _surface(self) -> Chart:
         names = [covariate.name.strip("`") for covariate in self.smooth.term.covariates]
@@ -107,26 +98,29 @@ class _SmoothPanel:
 
     def _levels(self) -> Chart:
         """A random effect has a coefficient for each level, with the first factor's fastest."""
-        factors, x = (
-            [c for c in self.smooth.term.covariates if c.levels],
-            self.state.frame.x[self.used],
-        )
+        factors = [c for c in self.smooth.term.covariates if c.levels]
+        x = self.state.frame.x[self.used]
         seen = [[c.levels[int(code)] for code in np.unique(x[:, c.column])] for c in factors]
         names = tuple(":".join(each[::-1]) for each in itertools.product(*seen[::-1]))
-        margin, groups = (
-            np.linalg.norm(self.margin_root, axis=1),
-            Factor(np.arange(len(names)), names),
-        )
+        margin = np.linalg.norm(self.margin_root, axis=1)
+        groups = Factor(np.arange(len(names)), names)
         x_name = ":".join(c.name.strip("`") for c in factors)
         return TermEffect(self.title, self.coef, margin, groups=groups, x_name=x_name).chart()
 
-    def _kind(self, covariate: Covariate) -> str:
-        kind = self.state.design.kinds.get(covariate.name.strip("`"))
-        return kind.name if kind else "number"
 
-    def _placed(self, covariate: Covariate, x: Floats) -> Floats:
-        seconds = SECONDS_IN.get(self._kind(covariate))
-        return on_calendar(x * seconds) if seconds else x
+def curve_panel(
+    state: AdditiveState, curve: TermEffect, grid: Floats, x: Floats, partial: Floats | None
+) -> Chart:
+    """A curve over its `grid`, with a rug of the rows' x and any partial residuals."""
+    name = curve.x_name.strip("`")
+    kind = getattr(state.design.kinds.get(name), "name", "number")
+    chart = replace(curve, x=Numbers(grid, kind), x_name=name).chart()
+    placed = on_calendar(x * SECONDS_IN[kind]) if kind in SECONDS_IN else x
+    marks: list[Mark] = [*chart.marks, Rug(placed)]
+    if partial is None:
+        return replace(chart, marks=marks)
+    dots = Points(placed, partial, series=None)
+    return replace(chart, y=Axis("Effect and partial residual"), marks=[dots, *marks])
 
 
 def _checked_rows(state: AdditiveState) -> CheckedRows:

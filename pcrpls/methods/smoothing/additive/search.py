@@ -87,11 +87,8 @@ class Search:
         """Newton's method, to the nearest minimum. It ends early on coming to a `known` one."""
         if not len(self.free):
             return point
-        exact, least, most = (
-            self.criterion.rows <= _MANY_ROWS,
-            self.low - _BEFORE,
-            self.high + _BEYOND,
-        )
+        exact = self.criterion.rows <= _MANY_ROWS
+        least, most = self.low - _BEFORE, self.high + _BEYOND
         for count in range(MOST_STEPS):
             here = point.log_sp
             for other in known:

@@ -73,7 +73,7 @@ class SmoothTerm:
                 f"the basis {self.bs[0]!r} takes at most {most_variables} "
                 f"variable{'s' * (most_variables > 1)}. For more, use te()."
             )
-        for name in (c.name for c in self.covariates if c.levels and not takes_factors):
+        if not takes_factors and (name := next((c.name for c in self.covariates if c.levels), "")):
             raise PcrplsError(
                 f"{name} is a factor, and a smooth needs numbers. Write it as a plain term, as "
                 f'a random effect s({name}, bs = "re"), or as in s(x, by = {name}).'
