@@ -36,7 +36,7 @@ def held_out_for_each(
     """
     held_out, folds = np.empty(0), folds.rotated(solver)
     many = len(y) * solver.ncomp > _STEPS_FOR_AN_AXIS * min(folds.sample.x.shape)
-    route = _on_axes if many or solver.finds_axes else _in_batches
+    route = _on_axes if many or solver.finds_axes or not solver.ncomp else _in_batches
     with Progress("Cross-validating", len(y) * len(folds.segments)) as progress:
         for k, sets, rows in route(folds, solver, y):
             found = predict(rows).transpose(2, 0, 1, 3)
