@@ -31,7 +31,8 @@ def least(errors: Floats, complexity: Floats) -> int:
 def first_least(errors: Floats) -> Ints:
     """`minimum` for many curves (curves, points) at once, whose points rise in complexity."""
     errors = np.maximum(errors, _TIE**2)
-    return np.argmax(errors <= errors.min(axis=1, keepdims=True) * (1 + _TIE), axis=1)
+    first: Ints = np.argmax(errors <= errors.min(axis=1, keepdims=True) * (1 + _TIE), axis=1)
+    return first
 
 
 def minimum(validation: FoldLoss, complexity: Floats) -> int:

@@ -40,7 +40,7 @@ class DiscriminantPLS(Method):
 
     def indicators(self, codes: Floats) -> Floats:
         """From codes (..., 1). Of two classes the second is enough, and fixes the scores' signs."""
-        return 1.0 * (codes == np.arange(self.classes == 2, self.classes))
+        return np.asarray(codes == np.arange(self.classes == 2, self.classes), float)
 
     def every_class(self, values: Floats, total: float = 0) -> Floats:
         """Complete values (..., indicators), whose sum over all classes is `total`."""
@@ -69,7 +69,7 @@ class Classifier(NamedTuple):
     def predict(self, x: Floats, offset: Floats | None = None) -> Floats:
         """The discriminants (rows, points, classes); NaN where a predictor is missing."""
         rows = ScoredRows.of(self.path, self.x_scale, self.nobs, self.method.ncomp, x)
-        found = self.method.discriminants(rows)[0].swapaxes(0, 1)
+        found: Floats = self.method.discriminants(rows)[0].swapaxes(0, 1)
         found[np.isnan(x).any(axis=1)] = np.nan
         return found
 

@@ -16,7 +16,7 @@ def assigned(discriminants: Floats) -> Floats:
 
 
 def _mistaken(sample: Sample, discriminants: Floats) -> Floats:
-    return 1.0 * (discriminants.argmax(-1)[..., None] != sample.y[:, None])
+    return np.asarray(discriminants.argmax(-1)[..., None] != sample.y[:, None], float)
 
 
 def _alike_by_class(sample: Sample) -> Floats:

@@ -44,7 +44,7 @@ def _prior(given: Any, classes: Sequence[object]) -> tuple[float, ...]:
             f"{len(shares)}."
         )
     if (
-        not all(isinstance(v, numbers.Real) and v > 0 for v in shares)
+        not all(isinstance(v, numbers.Real) and float(v) > 0 for v in shares)
         or abs(sum(shares) - 1) > 1e-5
     ):
         raise PcrplsError(f"prior must be positive numbers that sum to 1, not {shares}.")
@@ -87,10 +87,6 @@ def plsda(
     Returns
     -------
     PLSDAResults
-
-    References
-    ----------
-    Barker and Rayens (2003), Partial least squares for discrimination, Journal of Chemometrics 17.
 
     Examples
     --------

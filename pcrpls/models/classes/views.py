@@ -70,6 +70,7 @@ def roc_curve(evidence: Floats, belongs: Floats, weights: Floats) -> tuple[Float
 @view("roc", ROWS, aliases="roccurve auc")
 def roc(state: ClassState, *, newdata: Any = None) -> Chart:
     """Each class against the rest; of two classes, the second."""
+    weights: Floats
     if newdata is not None:
         y, found = state.design.response(newdata), state.discriminants(state.rows(newdata).x)
         weights, which = 1.0 * ~np.isnan(y[:, 0] + found[:, 0]), "test rows"
@@ -112,7 +113,7 @@ def _classes_of(state: ClassState, newdata: Any) -> pd.Series | None:
         codes = state.design.response(newdata)
     else:
         return None
-    labels = state.labels(codes[:, 0]).rename_categories(list(map(str, state.classes)))
+    labels = state.labels(codes[:, 0]).rename_categories(str)
     index = state.frame.index if newdata is None else as_table(newdata).index
     return pd.Series(labels, index, name=state.responses[0])
 

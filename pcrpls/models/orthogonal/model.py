@@ -53,11 +53,11 @@ def _count(training: Training, northo: int | None) -> ComponentCount:
 
 
 def _placed(state: AnyState, northo: int | None) -> AnyState:
-    end = len(state.index) - 1
+    end: int = len(state.index) - 1
     if northo is None:
         at_end = state.moved(Point(end, "the end of the path"))
         return at_end if state.validation is None else state.selected("min")
-    short = f"northo={northo} needs more than the rank of X, so the path ends at {end}."
+    short: str = f"northo={northo} needs more than the rank of X, so the path ends at {end}."
     return replace(state, notes=(*state.notes, *noted(short * (end < northo))), point=Point(end))
 
 

@@ -128,6 +128,13 @@ def test_the_default_is_stratified_and_stands_at_the_least_balanced_error():
     assert_close(figures.loc["test"], figures.loc["calibration"])
 
 
+def test_without_components_every_row_gets_the_largest_class():
+    fit = plsda("kind ~ .", table(30, 5, "abb"), ncomp=0)
+    assert fit.confusion().to_numpy().tolist() == [[0, 10], [0, 20]]
+    assert fit.permutation_test(9).pvalue == 1
+    assert "no better than guessing" in str(fit.summary())
+
+
 def test_replicates_stay_together_even_if_their_classes_differ():
     fit = plsda("kind ~ .", table(classes="ab"), replicates=2, segments=5)
     assert all({k ^ 1 for k in rows} == set(rows) for rows in fit.cv.segments)

@@ -181,7 +181,7 @@ def linear(
             sizes.get("parameters", len(points)) == len(points), "is of another grid", "retained"
         )
         require(
-            sizes.get("components", 0) <= max(len(path) - state.solver.mean_only.any(), 1),
+            sizes.get("components", 0) <= max(len(path) - int(state.solver.mean_only.any()), 1),
             "has too many components",
             "path",
         )
