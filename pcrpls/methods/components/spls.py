@@ -46,7 +46,8 @@ def _pls_slopes(problem: Problem, columns: Bools, ncomp: int) -> Floats:
         # Only then is it worth the time to find the rank of these columns.
         moments = {"x_mean": problem.x_mean[columns], "x_sd": problem.x_sd[columns]}
         found = pls_components(replace(problem, x=x, x_remainder=None, **moments), ncomp)  # type: ignore[arg-type]
-    return found.projection @ found.y_loadings[0]
+    slopes: Floats = found.projection @ found.y_loadings[0]
+    return slopes
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,7 @@ class SPLSState(LinearState):
     @property
     def sizes(self) -> Floats:
         """The number of columns in use at each point."""
-        return np.count_nonzero(self.path.coef[:, :, 0], axis=1).astype(float)
+        return np.asarray(np.count_nonzero(self.path.coef[:, :, 0], axis=1), float)
 
     def glance_values(self) -> dict[str, Any]:
         return super().glance_values() | {"variables": np.count_nonzero(self.here.coef)}
@@ -129,7 +129,8 @@ def _etas(given: object) -> tuple[float, ...]:
     if not 0 < len(values) <= _MOST_ETAS:
         raise PcrplsError(f"eta must be one number, or a list of up to {_MOST_ETAS}.")
     for value in values:
-        if not isinstance(value, numbers.Real) or isinstance(value, bool) or not 0 <= value < 1:
+        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+        if not (is_number and 0 <= float(value) < 1):
             raise PcrplsError(f"eta must be at least 0 and below 1, not {value!r}.")
     return tuple(sorted({float(value) for value in values}))
 
