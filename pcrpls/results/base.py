@@ -303,8 +303,8 @@ class Results(Generic[S]):
             "residuals" or "curve"; for components also "scores", "loadings",
             "correlation-loadings", "biplot", "vip", "selectivity" and "influence"; "surface" for
             continuum regression; "subsets" and "variables" for subsets; "qq", "scale-location",
-            "leverage" and the panels "diagnostics" and "terms" for regressions. By default, the
-            most useful one for this fit.
+            "leverage" and the panels "diagnostics" and "terms" for regressions; "confusion" and
+            "roc" for classes; "s" for orthogonal PLS. By default, the most useful one for this fit.
         ax : Axes, optional
             Where to draw. A second plot on the same axes takes the next colour. For several
             panels, as many Axes.

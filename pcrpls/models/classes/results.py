@@ -91,15 +91,14 @@ class ClassResults(PathResults[AnyClasses]):
         Parameters
         ----------
         newdata : DataFrame or dict, optional
-            A table with the formula's predictors. By default, the training rows. A Dask
-            DataFrame gives a Dask result, which is computed when asked for.
+            The rows to classify, which may be a Dask DataFrame. By default, the training rows.
 
         Examples
         --------
         >>> from pcrpls import datasets, plsda
         >>> oils = datasets.load("mayonnaise")
         >>> fit = plsda("oil.type ~ NIR", oils[oils["train"]], ncomp=10)
-        >>> fit.predict(oils[~oils["train"]]).equals(oils["oil.type"][120:].astype("category"))
+        >>> fit.predict(oils[~oils["train"]]).tolist() == oils["oil.type"][120:].tolist()
         True
         """
         state = self._state
