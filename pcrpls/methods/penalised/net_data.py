@@ -13,7 +13,7 @@ from pcrpls.errors import PcrplsError
 from pcrpls.linalg.decompose import ROUNDING
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample, Scaling
-from pcrpls.methods.penalised.net_newton import BINOMIAL, GAUSSIAN, POISSON, Likelihood
+from pcrpls.methods.penalised.net_newton import BINOMIAL, GAUSSIAN, POISSON, NetRows
 from pcrpls.methods.regression.families import Response
 
 NET_FAMILIES = {"gaussian": GAUSSIAN, "binomial": BINOMIAL, "poisson": POISSON}
@@ -25,7 +25,7 @@ class NetData(NamedTuple):
     `level` was put into the offset, and then the response was divided by `y_scale`.
     """
 
-    rows: Likelihood
+    rows: NetRows
     xt: Floats
     ones: int
     x_mean: Floats
@@ -49,7 +49,7 @@ def for_least_squares(sample: Sample, scaling: Scaling) -> NetData:
     scale = float(np.linalg.norm(problem.y)) / root or 1.0
     y = problem.y[:, 0] / (root * scale)
     xt = np.multiply(problem.x.T, divide_or_zero(1, problem.norms)[:, None], order="C")
-    rows = Likelihood(GAUSSIAN, y, np.ones(count), np.zeros(count), 0.0)
+    rows = NetRows(GAUSSIAN, y, np.ones(count), np.zeros(count), 0.0)
     lengths = problem.norms / root
     return NetData(rows, xt, 0, problem.x_mean, sd, lengths, float(problem.y_mean[0]), scale)
 
@@ -97,5 +97,5 @@ def for_likelihood(sample: Sample, scaling: Scaling, family: str) -> NetData:
     else:
         saturated = float(w @ (y - entropy))
         level = float(np.log(average) - scipy.special.logsumexp(offset, b=w)) * ones
-    rows = Likelihood(NET_FAMILIES[family], y, w, offset + level, saturated)
+    rows = NetRows(NET_FAMILIES[family], y, w, offset + level, saturated)
     return NetData(rows, xt, ones, mean, sd, lengths, level)

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from pcrpls.arrays import Floats, divide_or_zero
-from pcrpls.methods.penalised.net_newton import GAUSSIAN, TOLERANCE, Likelihood, evaluate
+from pcrpls.methods.penalised.net_newton import GAUSSIAN, TOLERANCE, NetRows, evaluate
 
 _MOST_STEPS, _MOST_HALVINGS = 200, 40
 # Changes in an objective below this share of its terms are rounding.
@@ -19,9 +19,7 @@ _ROUNDING = 1e-13
 class DualNewton:
     """The fit at one lam after another. Every column with an `l1` has an `l2` as well."""
 
-    def __init__(
-        self, rows: Likelihood, xt: Floats, l1: Floats, l2: Floats, slopes: Floats
-    ) -> None:
+    def __init__(self, rows: NetRows, xt: Floats, l1: Floats, l2: Floats, slopes: Floats) -> None:
         self._rows, self._xt, self._l1, self._l2, self._slopes = rows, xt, l1, l2, slopes
         self._free = np.flatnonzero((l2 == 0) & xt.any(axis=1))
         self._inverse = divide_or_zero(1, l2)

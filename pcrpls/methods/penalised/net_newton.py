@@ -22,10 +22,11 @@ _DAMPING = 1e-12
 _ROUNDING = 1e-14
 # Slopes are on standardised columns, so that one below this is as good as 0.
 _LEAST_SLOPE = 1e-4
+# A fit that takes more steps than this has no minimum.
 _MOST_STEPS = 500
 
 
-class Likelihood(NamedTuple):
+class NetRows(NamedTuple):
     """What the likelihood needs of the rows.
 
     `saturated` is the loss of a perfect fit, from which the deviance is measured.
@@ -55,7 +56,7 @@ class ActiveSet(NamedTuple):
     ridge: Floats
 
 
-def evaluate(rows: Likelihood, eta: Floats) -> tuple[float, Floats, Floats]:
+def evaluate(rows: NetRows, eta: Floats) -> tuple[float, Floats, Floats]:
     """Half the deviance; and for each row, minus its first derivative in eta, and its second."""
     y, w = rows.y, rows.w
     if rows.family == GAUSSIAN:
@@ -72,7 +73,7 @@ def evaluate(rows: Likelihood, eta: Floats) -> tuple[float, Floats, Floats]:
 
 
 def objective(
-    rows: Likelihood, s: ActiveSet, l1: Floats, l2: Floats
+    rows: NetRows, s: ActiveSet, l1: Floats, l2: Floats
 ) -> tuple[float, float, Floats, Floats]:
     """The penalty at the state's slopes, and what `evaluate` gives there."""
     eta, penalty = rows.offset.copy(), 0.0
@@ -168,7 +169,7 @@ def reactivate(s: ActiveSet) -> None:
     s.counts[1] = _MOST_STEPS
 
 
-def minimise(rows: Likelihood, s: ActiveSet, l1: Floats, l2: Floats, residual: Floats) -> float:
+def minimise(rows: NetRows, s: ActiveSet, l1: Floats, l2: Floats, residual: Floats) -> float:
     """Move the slopes to the minimum, and fill in the weighted residuals there.
 
     Returns the deviance, or NaN if no minimum was found.
@@ -210,7 +211,7 @@ def minimise(rows: Likelihood, s: ActiveSet, l1: Floats, l2: Floats, residual: F
 
 
 def follow(
-    rows: Likelihood,
+    rows: NetRows,
     s: ActiveSet,
     l1: Floats,
     l2: Floats,

@@ -16,7 +16,7 @@ from pcrpls.arrays import Floats, Ints, divide_or_zero
 from pcrpls.linalg.jit_budget import JitBudget
 from pcrpls.methods.penalised import net_newton
 from pcrpls.methods.penalised.net_dual import DualNewton
-from pcrpls.methods.penalised.net_newton import ActiveSet, Likelihood
+from pcrpls.methods.penalised.net_newton import ActiveSet, NetRows
 
 # The columns fitted beside the active ones, and the fits in a run.
 _CANDIDATES, _RUN = 80, 8
@@ -43,7 +43,7 @@ class Net:
     Those have a weighted sum of squares of 1, or are 0.
     """
 
-    rows: Likelihood
+    rows: NetRows
     xt: Floats
     l1: Floats
     l2: Floats
