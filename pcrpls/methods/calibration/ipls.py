@@ -42,14 +42,20 @@ class IntervalPath(CoefPath):
 
 @dataclass(frozen=True)
 class IntervalSolver(ComponentSolver):
-    """Interval k is the columns from `bounds[k]` up to `bounds[k + 1]`. Any others always stay.
+    """Interval k is the columns `order[bounds[k] : bounds[k + 1]]`. Any others always stay.
 
     The search is part of `solve`, so every fold of a validation makes its own.
     """
 
+    order: tuple[int, ...]
     bounds: tuple[int, ...]
 
     needs_rows = True
+
+    def columns(self, intervals: Ints) -> Ints:
+        """Those of these intervals, and all that lie outside every interval."""
+        places = columns_of(intervals.tolist(), self.bounds, len(self.order))
+        return np.sort(np.array(self.order)[places])
 
     @staticmethod
     def problem_of(sample: Sample, scaling: Scaling) -> RowsProblem:
@@ -59,8 +65,9 @@ class IntervalSolver(ComponentSolver):
         assert isinstance(problem, RowsProblem)
         sample, width = problem.sample, len(problem.x_sd)
         assert sample.extra is not None
-        steps = search(sample, problem.scaling, sample.extra[:, 0], self.bounds, self.ncomp)
-        columns = columns_of(steps.intervals.tolist(), self.bounds, width)
+        ordered = replace(sample, x=sample.x.take(self.order, axis=1))
+        steps = search(ordered, problem.scaling, sample.extra[:, 0], self.bounds, self.ncomp)
+        columns = self.columns(steps.intervals)
         chosen = Problem.of(replace(sample, x=sample.x[:, columns]), problem.scaling)
         found = completed(chosen, pls_components(chosen, self.ncomp), self.ncomp)
         assert found.weights is not None

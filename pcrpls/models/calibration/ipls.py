@@ -127,20 +127,26 @@ def ipls(
         training, sample=replace(sample, extra=labels), read=IntervalSolver.problem_of
     )
     solver = IntervalSolver(
-        min(most, design.width, max(training.fewest_rows - 1, 1)), _bounds(design, count)
+        min(most, design.width, max(training.fewest_rows - 1, 1)), *_intervals(design, count)
     )
     return IPLSResults(training.fit(IPLSState, solver, data_notes(training)))
 
 
-def _bounds(design: Design, count: int) -> tuple[int, ...]:
-    """Equal intervals of the spectrum, or of all columns if there is none. The first are wider."""
-    block = range(design.width) if design.axis is None else design.axis.columns
-    columns = np.arange(min(block), max(block) + 1)
-    if count > len(columns):
+def _intervals(design: Design, count: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """All columns, with the spectrum first and along its axis, and its equal intervals' bounds.
+
+    Without a spectrum, all columns are cut. The first intervals are the wider ones.
+    """
+    spectrum = list(range(design.width)) if design.axis is None else design.axis.columns
+    if (np.diff(spectrum) < 0).all():  # Wavenumbers often fall, and may go on doing so.
+        spectrum = spectrum[::-1]
+    if count > len(spectrum):
         raise PcrplsError(
-            f"{len(columns)} columns cannot be cut into {count} intervals. Give fewer intervals."
+            f"{len(spectrum)} columns cannot be cut into {count} intervals. Give fewer intervals."
         )
-    return (*(int(part[0]) for part in np.array_split(columns, count)), int(columns[-1]) + 1)
+    starts = (int(part[0]) for part in np.array_split(np.arange(len(spectrum)), count))
+    others = sorted({*range(design.width)} - {*spectrum})
+    return (*spectrum, *others), (*starts, len(spectrum))
 
 
 class IPLS(Model):

@@ -36,11 +36,11 @@ class IPLSState(ComponentState):
 
     @property
     def places(self) -> Floats:
-        """Where each column lies: on the axis of the spectra, or else by its number."""
+        """Where the columns lie, in the solver's order: on the axis, or else by their number."""
         places = np.arange(1.0, self.design.width + 1)
         if (axis := self.design.axis) is not None:
             places[axis.columns] = axis.values
-        return places
+        return places.take(self.solver.order)
 
     def interval_table(self) -> pd.DataFrame:
         path, bounds = self.path, np.array(self.solver.bounds)

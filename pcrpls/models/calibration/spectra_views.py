@@ -44,12 +44,14 @@ def intervals(state: IPLSState) -> Chart:
     if axis is not None:
         pieces[axis.columns] = axis.pieces
     # An interval that spans a gap has a bar on each side of it.
-    edges = np.union1d(bounds, np.clip(np.flatnonzero(np.diff(pieces)) + 1, bounds[0], bounds[-1]))
+    edges = np.union1d(
+        bounds, np.flatnonzero(np.diff(pieces.take(state.solver.order[: bounds[-1]]))) + 1
+    )
     which, ends = (
         np.searchsorted(bounds, edges[:-1], "right") - 1,
         places[[edges[:-1], edges[1:] - 1]],
     )
-    steps = np.abs(np.diff(places[bounds[0] : bounds[-1]]))
+    steps = np.abs(np.diff(places[: bounds[-1]]))
     half = np.median(steps) / 2 if len(steps) else 0.5
     low, high = ends.min(axis=0) - half, ends.max(axis=0) + half
     errors, chosen = np.sqrt(path.alone)[which], np.isin(which, path.intervals)

@@ -7,7 +7,7 @@ import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
 
-from pcrpls import PcrplsError, ipls, plsr
+from pcrpls import PcrplsError, ipls, load, plsr, save
 
 NAMES = [f"X.{900 + 2 * j}" for j in range(60)]
 OPTIONS = {"intervals": 6, "max_ncomp": 4, "segments": "fold"}
@@ -84,3 +84,21 @@ def test_the_plot_marks_the_chosen(fit):
 def test_what_is_refused(formula, data, options, message):
     with pytest.raises(PcrplsError, match=message):
         ipls(formula, data, **options)
+
+
+def test_intervals_follow_the_axis_and_hold_no_other_column(tmp_path):
+    data = DATA.assign(z=np.sin(np.arange(40)))
+    mixed = data[[*NAMES[::2], "z", *NAMES[1::2], "y", "fold"]]
+    want, got = (ipls("y ~ .", table, **OPTIONS) for table in (data, mixed))
+    save(got, tmp_path / "fit.pcrpls")
+    for fit in got, load(tmp_path / "fit.pcrpls"):
+        pd.testing.assert_frame_equal(fit.intervals, want.intervals)
+        assert "z" in fit.variables
+        assert_allclose(fit.params[want.params.index], want.params, atol=1e-12)
+        assert_allclose(fit.cv.msep, want.cv.msep)
+
+
+def test_a_falling_axis_is_cut_from_its_first_column(fit):
+    falling = ipls("y ~ X", DATA[[*NAMES[::-1], "y", "fold"]], **OPTIONS)
+    assert falling.intervals.index.tolist() == (5 - fit.intervals.index).tolist()
+    assert falling.intervals["from"].tolist() == fit.intervals["to"].tolist()

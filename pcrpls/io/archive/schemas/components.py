@@ -18,7 +18,6 @@ from pcrpls.io.archive.forms import (
 )
 from pcrpls.io.archive.schemas.linear import END, PATH, components_form, linear
 from pcrpls.linalg.path import CoefPath, Components
-from pcrpls.methods.calibration.interval_search import columns_of
 from pcrpls.methods.calibration.ipls import IntervalPath, IntervalSolver
 from pcrpls.methods.components.base import ForeignSolver
 from pcrpls.methods.components.cppls import CanonicalPath, CanonicalSolver
@@ -62,7 +61,7 @@ _POWERED = by_class(
     plain=Record(CanonicalSolver, ncomp=END, ranges=Each(Each(NUMBER, "2"))),
     foreign=Record(ForeignSolver, ncomp=END),
 )
-_BOUNDED = Record(IntervalSolver, ncomp=END, bounds=Each(COUNT))
+_BOUNDED = Record(IntervalSolver, ncomp=END, order=Each(COUNT), bounds=Each(COUNT))
 _INTERVALS = _SCORES.extended(
     IntervalPath,
     alone=Array("intervals"),
@@ -77,7 +76,9 @@ def _check_intervals(state: IPLSState, sizes: Sizes) -> None:
     bounds = state.solver.bounds
     rises = all(a < b for a, b in pairwise([*bounds, sizes["columns"] + 1]))
     require(rises and len(bounds) == sizes["intervals"] + 1 > 1, "do not fit", "solver/bounds")
-    columns = columns_of(state.path.intervals.tolist(), bounds, sizes["columns"])
+    is_whole = sorted(state.solver.order) == list(range(sizes["columns"]))
+    require(is_whole, "does not hold each column once", "solver/order")
+    columns = state.solver.columns(state.path.intervals)
     require(columns.tolist() == state.path.columns.tolist(), "are not those chosen", "path/columns")
     require(sizes["steps"] and sizes["responses"] == 1, "has no search of one response", "path")
     has_labels = state.extra is not None and state.extra.size
