@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,11 @@ from pcrpls.errors import PcrplsError
 
 # The last number in a name. The 1 of the unit cm-1 is not one, and a hyphen in abs-850 is no sign.
 _NUMBER = re.compile(
-    r"(?P<number>(?:(?<![^\W_])-)?(?<!\d)\d{1,15}(?:[.,]\d{1,20})?(?:[eE][-+]\d\d)?)"
+    r"(?P<number>(?<![\w.])\d{1,3}(?:,\d{3}\.|\.\d{3},)\d{1,20}"
+    r"|(?:(?<![^\W_])-)?(?<!\d)\d{1,15}(?:[.,]\d{1,20})?(?:[eE][-+]\d\d)?)"
     r"(?P<suffix>\D*(?:(?:cm[-^.({]{1,3}1|1/cm)\D*)?)$"
 )
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 # A step this many times the usual one is a gap. One dead pixel or an uneven grid makes none.
 _GAP = 8
 # Headers that went through single precision still name the same wavelength.
@@ -100,32 +102,49 @@ def numbered_sets(names: Sequence[str]) -> list[NumberedColumns]:
     groups: defaultdict[tuple[str, str], dict[int, str]] = defaultdict(dict)
     for position, name in enumerate(names):
         if found := _NUMBER.search(name):
-            groups[name[: found.start()], found["suffix"]][position] = found["number"]
+            key = name[: found.start()].lstrip(), found["suffix"].rstrip()
+            groups[key][position] = found["number"]
     for (prefix, suffix), numbers in list(groups.items()):
         if prefix[-1:].isalpha() and _are_stems(list(numbers.values())):
             for position, text in groups.pop((prefix, suffix)).items():
                 stem, _, number = text.partition(".")
                 groups[f"{prefix}{stem}.", suffix][position] = number
     sets = [
-        NumberedColumns(
-            *key,
-            np.array(list(texts)),
-            np.array([float(t.replace(",", ".")) for t in texts.values()]),
-        )
+        NumberedColumns(*key, np.array(list(texts)), _values(list(texts.values())))
         for key, texts in groups.items()
         if len(texts) > 1
     ]
     return sorted(sets, key=lambda found: -len(found.values))
 
 
+def _values(texts: Sequence[str]) -> Floats:
+    """A number's last mark is its decimal one, unless the set runs on from 998 to 1,000."""
+    marked = [text for text in texts if not text.isdecimal()]
+    whole = [int(text) for text in texts if text.isdecimal()]
+    if whole and marked and all(map(_THOUSANDS.fullmatch, marked)):
+        values = np.array([float(text.replace(",", "").replace(".", "")) for text in texts])
+        if 100 <= min(whole) <= max(whole) < 1000 and values[values >= 1000].min() < 2000:
+            return values
+    dotted = (text.replace(",", ".") for text in texts)
+    return np.array([float(text.replace(".", "", text.count(".") - 1)) for text in dotted])
+
+
 def _are_stems(numbers: Sequence[str]) -> bool:
     """Whether m5.1100, m5.1102, ... are the columns of a block m5, and not m at 5.11 and so on.
 
     Ten true decimals between two whole numbers would include one such as .05, or none at all.
+    Those that cover less are known by their order: X1.105, X1.11 and X1.115 rise only as decimals.
     """
     parts = [text.partition(".") for text in numbers]
     are_whole = all(rest.isdecimal() and rest[0] != "0" for _, _, rest in parts)
-    return are_whole and max(Counter(stem for stem, _, _ in parts).values()) >= 10
+    if not are_whole or max(Counter(stem for stem, _, _ in parts).values()) < 10:
+        return False
+    pairs, decimals = [(int(stem), int(rest)) for stem, _, rest in parts], list(map(float, numbers))
+    return _is_ordered(pairs) or not _is_ordered(decimals)
+
+
+def _is_ordered(values: Sequence[Any]) -> bool:
+    return all(a < b for a, b in pairwise(values)) or all(a > b for a, b in pairwise(values))
 
 
 def numbered(labels: Sequence[str] | None) -> NumberedColumns | None:

@@ -8,10 +8,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from pcrpls.arrays import Ints
+from pcrpls.arrays import Floats, Ints
 from pcrpls.data.table import DataTable
 from pcrpls.data.values import Numbers
-from pcrpls.errors import PcrplsError, quoted
+from pcrpls.errors import PcrplsError, quoted, warn
 from pcrpls.formula.axis import (
     NumberedColumns,
     axis_or_positions,
@@ -21,6 +21,7 @@ from pcrpls.formula.axis import (
     pieces_by_spacing,
     positions_at,
 )
+from pcrpls.formula.column_checks import is_word
 
 # Inside a spectral function, the dot is the name of a block, whose labels are whole column names.
 DOT = "."
@@ -99,15 +100,32 @@ def has_axis(block: Numbers, labels: Sequence[str]) -> bool:
     return not is_count or bool(old.values.min() <= len(new.values))
 
 
+def _new_spectra(table: DataTable, names: Sequence[str]) -> Floats:
+    """A word in place of a number, such as "ERR", makes its own cell missing and no other."""
+    if table.not_plain.isdisjoint(names):
+        return table.numbers(names)
+    frame = table.frame.copy(deep=False)
+    for name in filter(table.not_plain.__contains__, names):
+        cells = table.series(name).astype(object)
+        if (words := cells.map(is_word).to_numpy(bool)).any():
+            warn(
+                f"column {name!r} holds {cells[words].iloc[0]!r} where a number is needed, so it "
+                f"is missing in row {quoted(table.index[words])}."
+            )
+            frame.isetitem(table.positions[name], cells.mask(words).array)
+    return replace(table, frame=frame).numbers(names)
+
+
 def on_training_grid(
-    table: DataTable, name: str, labels: tuple[str, ...]
+    table: DataTable, name: str, labels: tuple[str, ...], learning: bool = False
 ) -> tuple[Numbers, set[str]]:
     """A block's columns in the order of its training `labels`, and those it lacks (as NaN)."""
     if name == DOT:
         table = flattened(table)
         found = matching(labels, table.names)
         present = [table.names[j] for j in found[found >= 0]]
-        values = table.numbers(present) if present else np.zeros((len(table), 0))
+        read = DataTable.numbers if learning else _new_spectra
+        values = read(table, present) if present else np.zeros((len(table), 0))
     else:
         block = table.value(name)
         assert isinstance(block, Numbers)
@@ -129,7 +147,7 @@ def on_own_grid(table: DataTable, labels: Sequence[str], others: Collection[str]
     sets = numbered_sets(names)
     new = largest((old and _candidates(old, sets)) or [])
     chosen = [names[j] for j in new.positions]
-    return Numbers(table.numbers(chosen), labels=tuple(chosen))
+    return Numbers(_new_spectra(table, chosen), labels=tuple(chosen))
 
 
 def lacking(name: str, absent: Sequence[str]) -> PcrplsError:

@@ -59,6 +59,11 @@ def refuse_row_names(name: str) -> None:
     )
 
 
+def is_word(cell: object) -> bool:
+    """Whether this is text such as "ERR", and not a number in some notation."""
+    return isinstance(cell, str) and not _LOOKS_NUMERIC.fullmatch(cell)
+
+
 def _mostly_numeric(levels: tuple[str, ...]) -> bool:
     return sum(bool(_LOOKS_NUMERIC.fullmatch(level)) for level in levels) > len(levels) / 2
 

@@ -129,7 +129,7 @@ class Scope:
     def column(self, name: str) -> Value | None:
         """The column or block of that name. In training, `env` may supply one too."""
         if name == DOT and name not in self.read and (labels := self._spectrum()):
-            spectra, absent = blocks.on_training_grid(self.table, name, labels)
+            spectra, absent = blocks.on_training_grid(self.table, name, labels, self.learning)
             if absent:
                 raise blocks.lacking(name, [label for label in labels if label in absent])
             self.read[name] = spectra

@@ -315,3 +315,37 @@ def test_plots_leave_the_gaps_open(kind, term):
     expected = [*range(900, 960, 10), np.nan, 970, 980, 990]
     np.testing.assert_array_equal(ax.lines[0].get_xdata(), expected)
     plt.close("all")
+
+
+@pytest.mark.parametrize("term", ["snv(.)", "band(., 3, 9)", "resample(., 2:8)"])
+@pytest.mark.parametrize("dtype", [object, "string"])
+def test_a_word_in_a_new_spectrum_costs_only_its_row(term, dtype):
+    rng = np.random.default_rng(0)
+    data = pd.DataFrame(rng.normal(size=(12, 11)), columns=[*range(1, 11), "y"])
+    fit, new = plsr(f"y ~ {term}", data, ncomp=2), data.astype({5: dtype})
+    new.loc[1, 5] = "ERR"
+    with pytest.warns(PcrplsWarning, match="'5' holds 'ERR' .* row '1'"):
+        np.testing.assert_allclose(fit.predict(new), fit.predict(data).mask(data.index == 1))
+    assert new.loc[1, 5] == "ERR"
+    with pytest.raises(PcrplsError, match="ERR"):
+        plsr(f"y ~ {term}", new, ncomp=2)
+
+
+@pytest.mark.parametrize(
+    ("axis", "spelt"),
+    [
+        (np.arange(990, 1010), "{:4}".format),
+        (np.arange(990, 1010), "{:<4}".format),
+        (np.arange(990, 1010), "{:,} nm".format),
+        (np.arange(990, 1010), lambda place: f"{place:,}".replace(",", ".")),
+        (np.arange(900, 2900, 100) + 0.5, "{:,}".format),
+        (np.arange(900, 2900, 100) + 0.5, lambda v: f"{v:,}".translate({44: ".", 46: ","})),
+        (np.arange(1105, 1205, 5) / 1000, "X{:g}".format),
+        (np.array([850, 850.125, 850.375, 850.625, 851]), "{:g}".format),
+        (np.array([1, 1.125, 1.375, 1.625, 2]), "{:g}".format),
+    ],
+)
+def test_padding_and_marks_do_not_split_or_disorder_the_axis(axis, spelt):
+    data = pd.DataFrame([axis], columns=[spelt(place) for place in axis])
+    found = model_matrix(f"~ 0 + band(., {axis[1]}, {axis[-2]})", data)
+    assert np.array_equal(np.ravel(found), axis[1:-1])
