@@ -6,12 +6,15 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
+from pandas.api.types import is_list_like
 
+from pcrpls.arrays import Ints
 from pcrpls.errors import PcrplsError, quoted, warn, whole_number
 from pcrpls.formula.build import build_frame
 from pcrpls.formula.frame import ModelFrame
+from pcrpls.formula.scope import check_row_order
 from pcrpls.methods.calibration.kennard_stone import spread_rows
-from pcrpls.models.options import label_codes
 from pcrpls.resampling.segments import by_label
 
 if TYPE_CHECKING:
@@ -23,7 +26,7 @@ def kennard_stone(
     data: Any,
     size: int,
     *,
-    groups: str | None = None,
+    groups: Any = None,
     env: Mapping[str, Any] | None = None,
 ) -> list[int]:
     """Choose rows that cover the predictors' space evenly, such as those worth a reference value.
@@ -40,9 +43,9 @@ def kennard_stone(
         A row with a missing predictor is never chosen.
     size : int
         How many rows to choose, or how many groups.
-    groups : str, optional
-        A column, or the index, whose labels mark replicates. The choice is then among the
-        groups' means, and takes every row of a chosen group.
+    groups : str or array, optional
+        Labels that mark replicates: a column, the index, or one for each row. The choice is then
+        among the groups' means, and takes every row of a chosen group.
     env : dict, optional
         Extra values and functions that the formula may name.
 
@@ -62,17 +65,13 @@ def kennard_stone(
     [0, 4, 2]
     """
     size = whole_number("size", size, least=1)
-    if not isinstance(groups, str | None):
-        raise PcrplsError("groups must be the name of a column. Put the labels in one.")
     frame = _predictors(formula, data, env, groups)
-    sets = by_label(np.arange(len(frame.x)) if groups is None else label_codes(frame, groups))
+    sets = by_label(np.arange(len(frame.x)) if groups is None else _group_codes(frame, groups))
     if size > len(sets):
-        what = "complete rows" if groups is None else f"groups in {groups!r}"
+        what = "complete rows" if groups is None else "groups"
         raise PcrplsError(f"size is {size}, but there are only {len(sets)} {what}.")
-    # Ties go to the group that comes first in the table.
-    order = np.argsort(sets.rows[sets.bounds[:-1]])
-    means = frame.x if groups is None else (sets.totals(frame.x) / sets.sizes[:, None])[order]
-    rows = np.concatenate([sets.span(k, k + 1) for k in order[spread_rows(means, size)]])
+    means = frame.x if groups is None else sets.totals(frame.x) / sets.sizes[:, None]
+    rows = np.concatenate([sets.span(k, k + 1) for k in spread_rows(means, size)])
     positions: list[int] = frame.positions[rows].tolist()
     return positions
 
@@ -112,6 +111,22 @@ def plot_spectra(
     from pcrpls.models.calibration.spectra_views import spectra
 
     return spectra(_predictors(formula, data, env, color), color).draw(ax)
+
+
+def _group_codes(frame: ModelFrame, groups: Any) -> Ints:
+    """Groups are numbered as they come in the table, so that the first of tied ones is taken."""
+    if isinstance(groups, str):
+        labels = frame.column(groups)
+    elif is_list_like(groups, allow_sets=False) and np.shape(groups) == (len(frame.table),):
+        check_row_order(groups, "groups", frame.table.index)
+        labels = pd.Series(list(groups), frame.table.index).iloc[frame.positions]
+    else:
+        raise PcrplsError(
+            f"groups must name a column, or hold a label for each of the {len(frame.table)} rows."
+        )
+    if (missing := labels.isna().to_numpy()).any():
+        raise PcrplsError(f"groups has no label in row {quoted(labels.index[missing])}.")
+    return pd.factorize(labels)[0]
 
 
 def _predictors(formula: str, data: Any, env: Any, labels: object) -> ModelFrame:

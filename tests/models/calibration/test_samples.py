@@ -46,6 +46,11 @@ def test_groups_are_chosen_whole():
     expected = [k + 20 * copy for k in groups for copy in range(3)]
     for data in GASOLINE.set_index(labels), GASOLINE.copy().assign(Sample=labels):
         assert kennard_stone("octane ~ .", data, 5, groups="Sample") == expected
+    assert kennard_stone("~ NIR", data, 5, groups=labels) == expected
+    with pytest.raises(PcrplsError, match="a label for each of the 60 rows"):
+        kennard_stone("~ NIR", data, 5, groups=[1, 2])
+    with pytest.raises(PcrplsError, match="no label in row"):
+        kennard_stone("~ NIR", data, 5, groups=[None, *range(59)])
     with pytest.raises(PcrplsError, match="size is 21, but there are only 20 groups"):
         kennard_stone("~ NIR", data, 21, groups="Sample")
 
