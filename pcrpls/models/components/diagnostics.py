@@ -12,7 +12,7 @@ import scipy
 
 from pcrpls.arrays import Bools, Floats, column_squares, divide_or_zero, row_blocks
 from pcrpls.data.table import as_table
-from pcrpls.errors import PcrplsError, one_of, significance_level
+from pcrpls.errors import PcrplsError, one_of, significance_level, warn
 from pcrpls.formula.syntax import names_in
 from pcrpls.linalg.path import CoefPath
 from pcrpls.models.components.state import ComponentState
@@ -34,6 +34,9 @@ def diagnose(
     alpha, training = significance_level(alpha), newdata is None
     kind = one_of("q_limit", q_limit or _KINDS[not training], _KINDS)
     x, predicted, index = state.rows_to_predict(newdata)
+    if not (training or q_limit or state.responses) and _lacks_held_out_limit(state):
+        warn("The limit of Q is that of the partitioned training rows, and may flag too many.")
+        kind = "training"
     leverage = state.leverage(x)
     t2 = (leverage - state.leverage.at_mean) * (state.nobs - state.scaling.center)
     given = state.rows(newdata).x if state.takes_missing else x
@@ -186,7 +189,11 @@ def _normal_moments(state: ComponentState) -> tuple[float, float]:
     return float(variances.sum()), 2 * float(variances @ variances)
 
 
-def _moments(state: ComponentState, kind: str) -> Floats:
+def _lacks_held_out_limit(state: ComponentState) -> bool:
+    return state.source.frame is None and bool(np.isnan(_known_moments(state, "cv")).any())
+
+
+def _known_moments(state: ComponentState, kind: str) -> Floats:
     retained = state.retained
     if (
         retained
@@ -198,12 +205,16 @@ def _moments(state: ComponentState, kind: str) -> Floats:
         moments = distance_moments([state], [kind])
     if moments is None:
         raise PcrplsError("the limit of Q needs the training rows, and the fit does not hold them.")
-    if np.isnan(moments).any():
+    return np.ravel(moments)
+
+
+def _moments(state: ComponentState, kind: str) -> Floats:
+    if np.isnan(moments := _known_moments(state, kind)).any():
         raise PcrplsError(
             f"partitioned data gives Q a cross-validated limit only with {PLENTY} rows for each "
             'column. Fit from a table in memory, or use q_limit="training".'
         )
-    return np.ravel(moments)
+    return moments
 
 
 def _box_limit(moments: Floats, alpha: float) -> float:

@@ -81,3 +81,13 @@ def test_what_needs_a_response_says_so():
     ):
         with pytest.raises(PcrplsError, match=r"no response|coefficients"):
             ask()
+
+
+def test_wide_partitions_judge_new_rows_by_the_training_limit():
+    fit = pca("~ .", dd.from_pandas(NIR[3:], 2), ncomp=3)
+    with pytest.warns(PcrplsWarning, match="may flag too many"):
+        table = fit.diagnostics(NIR[:3])
+    assert table.equals(fit.diagnostics(NIR[:3], q_limit="training"))
+    assert_allclose(table["q"], pca("~ .", NIR[3:], ncomp=3).diagnostics(NIR[:3])["q"])
+    with pytest.raises(PcrplsError, match="cross-validated limit only"):
+        fit.diagnostics(NIR[:3], q_limit="cv")
