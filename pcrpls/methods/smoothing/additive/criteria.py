@@ -16,7 +16,7 @@ import numpy as np
 from pcrpls.arrays import Floats
 from pcrpls.methods.regression.families import FAMILIES
 from pcrpls.methods.smoothing.additive.fitting import PenalisedFit, cross_product, quadratic_forms
-from pcrpls.methods.smoothing.additive.likelihood import Likelihood, Weights
+from pcrpls.methods.smoothing.additive.likelihood import AdditiveLikelihood, Weights
 
 
 class Derivatives(NamedTuple):
@@ -113,7 +113,7 @@ class Sensitivity:
 class Criterion(ABC):
     """What the smoothing parameters minimise."""
 
-    likelihood: Likelihood
+    likelihood: AdditiveLikelihood
 
     @property
     def rows(self) -> int:

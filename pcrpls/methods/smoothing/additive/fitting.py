@@ -11,7 +11,7 @@ import scipy
 from pcrpls.arrays import EPS, Floats, column_squares, row_blocks
 from pcrpls.errors import PcrplsError
 from pcrpls.methods.regression.families import LINKS
-from pcrpls.methods.smoothing.additive.likelihood import Likelihood, Working
+from pcrpls.methods.smoothing.additive.likelihood import AdditiveLikelihood, Working
 
 _MOST_STEPS = 200
 _MOST_HALVINGS = 40
@@ -111,7 +111,7 @@ class PenalisedRows:
     """The columns, and what is fitted to them."""
 
     x: Floats
-    likelihood: Likelihood
+    likelihood: AdditiveLikelihood
     offset: Floats
 
     def at(self, coef: Floats) -> Working:

@@ -57,7 +57,7 @@ VARIANCE_POWERS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Likelihood:
+class AdditiveLikelihood:
     """The rows of positive weight."""
 
     response: Response
@@ -133,7 +133,7 @@ class Working:
     `fisher` the expectation of that.
     """
 
-    def __init__(self, likelihood: Likelihood, eta: Floats) -> None:
+    def __init__(self, likelihood: AdditiveLikelihood, eta: Floats) -> None:
         family, link, r = FAMILIES[likelihood.family], LINKS[likelihood.link], likelihood.response
         self.likelihood, self.eta = likelihood, eta
         with np.errstate(all="ignore"):

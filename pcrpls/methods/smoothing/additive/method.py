@@ -19,7 +19,7 @@ from pcrpls.methods.regression.families import FAMILIES, LINKS, Response
 from pcrpls.methods.smoothing.additive import model_matrix
 from pcrpls.methods.smoothing.additive.criteria import GCV, REML, UBRE, Criterion
 from pcrpls.methods.smoothing.additive.fitting import PenalisedRows, inverse_root
-from pcrpls.methods.smoothing.additive.likelihood import Likelihood
+from pcrpls.methods.smoothing.additive.likelihood import AdditiveLikelihood
 from pcrpls.methods.smoothing.additive.search import Trial, choose
 from pcrpls.methods.smoothing.additive.terms import CentredSmooth, SmoothTerm
 from pcrpls.methods.solver import Method
@@ -140,7 +140,7 @@ class Additive(Method):
             )
         with one_blas_thread():
             matrix = model_matrix.build(x, response.w, self.terms, self.intercept, self.draw)
-        likelihood = Likelihood(response, self.family, self.link)
+        likelihood = AdditiveLikelihood(response, self.family, self.link)
         rows = PenalisedRows(matrix.columns, likelihood, offset)
         criterion: Criterion = REML(likelihood, matrix.log_volume)
         if self.method != "REML":
