@@ -9,6 +9,9 @@ import numpy as np
 
 from pcrpls.arrays import Floats, Ints, row_blocks
 
+# So many numbers of wide rows stay in the cache between being centred and being multiplied.
+_CACHED = 2**16
+
 
 @dataclass(frozen=True, eq=False)
 class Components:
@@ -74,10 +77,14 @@ class CoefPath:
     def predict(self, x: Floats, offset: Floats | None = None) -> Floats:
         """Predictions (rows, points, responses)."""
         slopes = self.flat
-        change = np.empty((len(x), slopes.shape[1]))
-        for rows in row_blocks(*x.shape):
-            # Centring first keeps the digits of columns with a large offset.
-            np.matmul(x[rows] - self.x_mean, slopes, out=change[rows])
+        change = np.zeros((len(x), slopes.shape[1]))
+        # Centring first keeps the digits of columns with a large offset.
+        if x.shape[1] > 16 * max(change.shape):
+            for part in row_blocks(x.shape[1], len(x), _CACHED):
+                change += (x[:, part] - self.x_mean[part]) @ slopes[part]
+        else:
+            for rows in row_blocks(*x.shape):
+                np.matmul(x[rows] - self.x_mean, slopes, out=change[rows])
         predictions = change.reshape(len(x), len(self), len(self.y_mean))
         predictions += self.value_at(self.x_mean)
         return predictions if offset is None else predictions + offset[:, None, None]

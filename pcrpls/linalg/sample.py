@@ -88,7 +88,7 @@ class Sample:
 
     def take(self, rows: Ints) -> Sample:
         extra, offset = (None if v is None else v[rows] for v in (self.extra, self.offset))
-        return Sample(self.x[rows], self.y[rows], self.weights[rows], extra, offset)
+        return Sample(_rows_of(self.x, rows), self.y[rows], self.weights[rows], extra, offset)
 
     def augmented(self, rows: Ints | slice) -> Floats:
         """These rows of [1, X, Y], less the origin and times the root of their weights."""
@@ -100,3 +100,8 @@ class Sample:
         if (weights != 1).any():
             block *= np.sqrt(weights)[:, None]
         return block
+
+
+def _rows_of(x: Floats, rows: Ints) -> Floats:
+    """Indexing would turn a matrix that is stored by columns, which takes five times as long."""
+    return x.T.take(np.arange(len(x))[rows], axis=1).T if np.isfortran(x) else x[rows]
