@@ -119,3 +119,10 @@ def test_a_new_margin_does_not_recode_the_fit():
 @pytest.mark.filterwarnings("error")
 def test_a_lower_scope_alone_is_no_mistake():
     assert "Age" in step(ols("Balance ~ Age + Limit", CREDIT), {"lower": "~ Age"}).params
+
+
+def test_fewer_rows_keep_the_dispersion_of_the_fit():
+    fit = glm("Limit ~ Age", CREDIT, family="Gamma")
+    with pytest.warns(PcrplsWarning, match="58 of the 60"):
+        table = add1(fit, ["Holed"], test="LRT")
+    assert_close(table["scaled dev."].iloc[1], -table["Deviance"].diff().iloc[1] / fit.scale)
