@@ -344,3 +344,8 @@ def test_a_table_below_more_lines_than_are_judged(sep):
     with pytest.warns(PcrplsWarning, match="last line holds several numbers"):
         read(text)
     assert read(text, skip=1200, header=False).shape == (150, 2)
+
+
+def test_one_column_of_names_with_spaces_and_some_numbers():
+    names = datasets.load("Auto")[["name"]]
+    assert read(names.to_csv(index=False))["name"].tolist() == names["name"].tolist()

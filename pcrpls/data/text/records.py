@@ -164,7 +164,10 @@ def _score(file: bytes, sep: str, wanted: range) -> tuple[float, int] | None:
         return None
     even = [record for record in data if record.size == size]
     cells = [c for r in even[-10:] for c in cells_of(r.text[:_LONG_ROW], sep)[:_CELLS_JUDGED] if c]
-    is_prose = not any(map(is_number, cells)) and not any('"' in record.text for record in even)
+    # Names such as "fiat 128" hold a number here and there, but are of uneven lengths.
+    numbers = sum(map(is_number, cells))
+    is_words = not numbers or (len(even) < 0.8 * len(data) and 2 * numbers < len(cells))
+    is_prose = is_words and not any('"' in record.text for record in even)
     if sep == SPACES and records[0].size != size and is_prose:
         return None
     whole = 1 - sum(map(_is_run_together, cells)) / max(len(cells), 1)
