@@ -49,6 +49,8 @@ CASES = {
         19,
     ),
 }
+# Ties put this rate near 3%, and it takes more tables to tell that from 2%.
+MORE_TABLES = {opls: 3}
 
 
 def rejected(model, shape, nperm, tables):
@@ -60,11 +62,12 @@ def rejected(model, shape, nperm, tables):
 
 
 def main(tables):
-    print("| Fit | Shuffles | Rejected at 5% |\n|---|---|---|")
+    print("| Fit | Tables | Shuffles | Rejected at 5% |\n|---|---|---|---|")
     rates = []
     for name, (model, shape, nperm) in CASES.items():
-        rates.append(rejected(model, shape, nperm, tables))
-        print(f"| {name} | {nperm} | {rates[-1]:.1%} |", flush=True)
+        count = tables * MORE_TABLES.get(model, 1)
+        rates.append(rejected(model, shape, nperm, count))
+        print(f"| {name} | {count:,} | {nperm} | {rates[-1]:.1%} |", flush=True)
     if not ALLOWED[0] <= min(rates) <= max(rates) <= ALLOWED[1]:
         raise SystemExit("A rate lies outside 2% to 9%.")
 

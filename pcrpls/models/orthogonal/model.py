@@ -53,12 +53,16 @@ def _count(training: Training, northo: int | None) -> ComponentCount:
 
 
 def _placed(state: AnyState, northo: int | None) -> AnyState:
-    end: int = len(state.index) - 1
-    if northo is None:
-        at_end = state.moved(Point(end, "the end of the path"))
-        return at_end if state.validation is None else state.selected("min")
-    short: str = f"northo={northo} needs more than the rank of X, so the path ends at {end}."
-    return replace(state, notes=(*state.notes, *noted(short * (end < northo))), point=Point(end))
+    end = len(state.index) - 1
+    if northo is not None:
+        return replace(state, notes=(*state.notes, *_shortfall(northo, end)), point=Point(end))
+    at_end = state.moved(Point(end, "the end of the path"))
+    return at_end if state.validation is None else state.selected("min")
+
+
+def _shortfall(northo: int, end: int) -> list[str]:
+    note = f"northo={northo} needs more than the rank of X, so the path ends at {end}."
+    return noted(note * (end < northo))
 
 
 def _of_a_number(request: Request, plan: ValidationPlan | None, northo: int | None) -> OPLSResults:
