@@ -26,9 +26,9 @@ from pcrpls.models.orthogonal.results import OPLSDAResults, OPLSResults
 from pcrpls.models.orthogonal.state import OPLSDAState, OPLSState
 from pcrpls.models.request import Request
 from pcrpls.models.training import Training, noted
-from pcrpls.results.state import Point
+from pcrpls.results.state import Point, State
 
-AnyState = TypeVar("AnyState", OPLSState, OPLSDAState)
+AnyState = TypeVar("AnyState", bound=State)
 
 _USUAL_END = 9
 
