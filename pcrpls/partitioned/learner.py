@@ -131,10 +131,8 @@ class PartitionedLearner(Learner):
 
     def _survey(self, labels: Sequence[str]) -> dict[str, Value]:
         """For each variable, no rows of its numbers, or each level that it has in the rows kept."""
-        kinds, nodes = (
-            self.selection.reader.kinds,
-            [self.selection.variables[label] for label in labels],
-        )
+        kinds = self.selection.reader.kinds
+        nodes = [self.selection.variables[label] for label in labels]
         # Only rows show the width of a column of lists.
         plain = self.scope.table.plain
         names = [node.name for node in nodes if isinstance(node, Name)]

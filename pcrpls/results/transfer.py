@@ -83,10 +83,8 @@ def correction_of(transfers: Sequence[Transfer], path: CoefPath) -> Correction:
     whole = Correction(np.zeros(shape), np.ones(shape))
     for transfer in transfers:
         if transfer.direct is None and transfer.y is not None:
-            predicted, with_slope = (
-                whole(CoefPath.predict(path, transfer.x)),
-                transfer.method == "slope",
-            )
+            predicted = whole(CoefPath.predict(path, transfer.x))
+            with_slope = transfer.method == "slope"
             whole = whole.then(Correction.of(predicted, transfer.y[:, None], with_slope))
     return whole
 

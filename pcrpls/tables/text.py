@@ -104,10 +104,8 @@ def _strips(columns: Sequence[Column]) -> list[Strip]:
 def _strip(column: Column, room: int) -> Strip:
     texts, pad = column.texts, left
     if column.numeric:
-        texts, pad = (
-            [t + " " * n for t, n in zip(texts, decimal_padding(column), strict=True)],
-            right,
-        )
+        texts = [t + " " * n for t, n in zip(texts, decimal_padding(column), strict=True)]
+        pad = right
     lines = shortened([column.heading, *texts], room)
     size = max(map(width, lines))
     return Strip(size, [pad(line, size) for line in lines])

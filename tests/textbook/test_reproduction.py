@@ -141,7 +141,7 @@ def test_one_page_holds_everything_and_needs_no_other_file(tmp_path, monkeypatch
     written = (tmp_path / "all.html").read_text("utf-8")
     assert re.findall('<section id="(.*?)"', written) == textbook.names()
     assert re.findall('href="#?(.*?)"', written) == textbook.names()
-    assert re.findall('src="(.{5})', written) == ["data:"] * 11
+    assert re.findall('src="(.{5})', written) == ["data:"] * 14
     codes = re.findall("<pre><code>([^<]*)</code>", written)
     assert list(map(html.unescape, codes)) == [made(name).code for name in catalogue.titles()]
     with pytest.raises(PcrplsError, match="cannot write"):

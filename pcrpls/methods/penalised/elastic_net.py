@@ -179,10 +179,8 @@ class ElasticNetMethod(Method):
         self, data: NetData, scaling: Scaling, rows: int, lam: Floats | None, from_nothing: bool
     ) -> NetPath:
         net, sizes = self._net(data, scaling)
-        start, null = (
-            net.unpenalised(np.flatnonzero(sizes == 0)),
-            net.unpenalised(np.arange(data.ones)),
-        )
+        start = net.unpenalised(np.flatnonzero(sizes == 0))
+        null = net.unpenalised(np.arange(data.ones))
         if start is None or null is None:
             raise PcrplsError(
                 f"the unpenalised columns {_FAULTS[self.family]}. Give penalty factors above 0."

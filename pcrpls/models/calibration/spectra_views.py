@@ -47,10 +47,8 @@ def intervals(state: IPLSState) -> Chart:
     edges = np.union1d(
         bounds, np.flatnonzero(np.diff(pieces.take(state.solver.order[: bounds[-1]]))) + 1
     )
-    which, ends = (
-        np.searchsorted(bounds, edges[:-1], "right") - 1,
-        places[[edges[:-1], edges[1:] - 1]],
-    )
+    which = np.searchsorted(bounds, edges[:-1], "right") - 1
+    ends = places[[edges[:-1], edges[1:] - 1]]
     steps = np.abs(np.diff(places[: bounds[-1]]))
     half = np.median(steps) / 2 if len(steps) else 0.5
     low, high = ends.min(axis=0) - half, ends.max(axis=0) + half

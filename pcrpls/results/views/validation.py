@@ -222,10 +222,8 @@ def criterion(
     response: str | None = None,
 ) -> Chart:
     name, along = one_of("criterion", criterion, _CRITERIA), path_axis(state, x)
-    shown, values = (
-        responses_shown(state, response),
-        state.criteria_columns()[name][along.positions],
-    )
+    shown = responses_shown(state, response)
+    values = state.criteria_columns()[name][along.positions]
     if np.isnan(values).all():
         raise PcrplsError(f"{name!r} is not defined here: no degrees of freedom are left for it.")
     names = list(shown.values()) if len(shown) > 1 else [label or state.title]
@@ -261,10 +259,8 @@ def surface(state: LinearState) -> Chart:
     cells = Surface(
         edges, np.arange(len(values) + 1) + 0.5, values, error_axis(scale, False, False).label
     )
-    here, chosen = (
-        first.place(np.array(state.values[first.name])),
-        f"Chosen: {setting(**state.values)}",
-    )
+    here = first.place(np.array(state.values[first.name]))
+    chosen = f"Chosen: {setting(**state.values)}"
     ring = Ring(float(here), state.values[count.name], chosen, filled=True)
     x = replace(axis_of(first, drawn), limits=(edges[0], edges[-1]))
     return Chart(f"Validation: {state.scheme}", x, axis_of(count, drawn), [cells, ring])

@@ -193,9 +193,7 @@ def _diagonalised(roots: Sequence[Floats]) -> tuple[Floats, Floats]:
         mixture = np.sum([np.pi**j * part.T @ part for j, part in enumerate(parts)], axis=0)
         common = np.linalg.eigh(mixture)[1]
         penalised = penalised / size @ common
-        shares, lengths = (
-            np.array([column_squares(p @ common) for p in parts]),
-            column_squares(penalised),
-        )
+        shares = np.array([column_squares(p @ common) for p in parts])
+        lengths = column_squares(penalised)
         penalised, diagonals = penalised / np.sqrt(lengths), shares * (shares > 1e-16) / lengths
     return np.hstack([vt[rank:].T, penalised]), np.pad(diagonals, ((0, 0), (len(vt) - rank, 0)))
