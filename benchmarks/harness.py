@@ -100,7 +100,7 @@ def timed_in_r(
         if data is not None and (data.dtypes == np.float64).all():
             # R takes minutes over a wide CSV file.
             data.to_numpy().T.tofile(Path(folder, "data"))
-            Path(folder, "names").write_text("\n".join(data.columns) + "\n")
+            Path(folder, "names").write_text("".join(f"{name}\n" for name in data))
             values = f'matrix(readBin("data", "double", {data.size}), {len(data)})'
             setup = f'data <- setNames(as.data.frame({values}), readLines("names"))\n{setup}'
         elif data is not None:
