@@ -16,7 +16,7 @@ EPS = float(np.finfo(float).eps)
 def divide_or_zero(numerator: ArrayLike, denominator: ArrayLike) -> Floats:
     """Divide, giving 0 where the denominator is 0."""
     top, bottom = np.asarray(numerator, float), np.asarray(denominator, float)
-    quotient = np.zeros(np.broadcast_shapes(top.shape, bottom.shape))
+    quotient = np.zeros(np.broadcast(top, bottom).shape)
     np.divide(top, bottom, out=quotient, where=bottom != 0)
     return quotient
 

@@ -38,7 +38,7 @@ class Positions(Mapping[str, int]):
 
     def __getitem__(self, name: str) -> int:
         self._searches += 1
-        if self._searches > _FEW_SEARCHES:
+        if self._searches > min(_FEW_SEARCHES, len(self._names) // _FEW_SEARCHES):
             return self._all[name]
         alike = np.flatnonzero(self._hashes == hash(name)).tolist()
         return {self._names[j]: int(j) for j in alike}[name]
@@ -91,10 +91,11 @@ class DataTable:
     @cached_property
     def not_plain(self) -> set[str]:
         """The other columns. On a wide table they are few, and so quicker to list."""
-        numbered = self.frame.iloc[:0].set_axis(pd.RangeIndex(len(self.names)), axis=1)
-        others = numbered.select_dtypes(exclude="float64").dtypes
-        kinds = zip(others.index, others, strict=True)
-        return {self.names[j] for j, dtype in kinds if dtype.kind not in "fiu"} | self.repeated
+        dtypes = self.frame.dtypes.tolist()
+        if dtypes.count(np.dtype(float)) == len(dtypes):
+            return self.repeated
+        kinds = zip(self.names, dtypes, strict=True)
+        return {name for name, dtype in kinds if dtype.kind not in "fiu"} | self.repeated
 
     def adjacent(self, names: Sequence[str]) -> slice | None:
         """Where these columns are, if they lie side by side in this order."""

@@ -194,7 +194,7 @@ class Learner:
         return [EvaluatedVariable(node, *self.interpreter.column(node)) for node in nodes]
 
     def _check_labels(self, name: str, value: Factor, rows: Ints, from_dot: bool) -> None:
-        index = self.scope.table.index[rows]
+        index = self.scope.table.index[rows] if value.kind == "text" else None
         column_checks.check_labels(name, value, int((~value.missing).sum()), index, from_dot)
 
     def _check_row_names(self) -> None:

@@ -38,14 +38,13 @@ class RRandom:
         self._seed: int = int(seed)
         self._kind: str = one_of("sample_kind", sample_kind, ["Rejection", "Rounding"])
         self._drawn: int = 0
-        word, words = self._seed, []
-        for _ in range(51 + _STATE_WORDS):
-            word = (69069 * word + 1) % 2**32
-            words.append(word)
+        # The words follow w -> 69069 w + 1 from the seed, modulo 2^32.
+        powers = np.full(51 + _STATE_WORDS, 69069, np.uint32).cumprod(dtype=np.uint32)
+        words = powers * np.uint32(self._seed % 2**32) + powers.cumsum(dtype=np.uint32) - powers + 1
         self._twister: np.random.MT19937 = np.random.MT19937(0)
         self._twister.state = {
             "bit_generator": "MT19937",
-            "state": {"key": np.array(words[51:], np.uint32), "pos": _STATE_WORDS},
+            "state": {"key": words[51:], "pos": _STATE_WORDS},
         }
 
     def __repr__(self) -> str:

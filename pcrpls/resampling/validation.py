@@ -58,7 +58,7 @@ class FoldLoss:
         """The standard error of `mean`, from the spread of the folds' own losses."""
         return self._standard_error(self.fold_ss)
 
-    @property
+    @cached_property
     def loss(self) -> Floats:
         """One number for each point, in which every response counts alike."""
         return self.pooled(self.mean)

@@ -134,17 +134,14 @@ class Page(Generic[PageState]):
         return facts
 
     def path_table(self, title: str, columns: Sequence[PathColumn]) -> Table:
-        points, marks = self.state.index.to_frame(), self.marks()
+        index, marks = self.state.index, self.marks()
+        points = index.tolist() if index.nlevels > 1 else list(zip(index))
         rows: list[list[Cell]] = [
-            [
-                *(v.iloc[k].item() for _, v in points.items()),
-                *(float(column.values[k]) for column in columns),
-                marks.get(k, ""),
-            ]
+            [*points[k], *(float(column.values[k]) for column in columns), marks.get(k, "")]
             for k in self.shown_points()
         ]
-        header = [*map(str, points), *(column.heading for column in columns), ""]
-        return Table(title, header, rows, [".4g"] * points.shape[1] + [c.format for c in columns])
+        header = [*map(str, index.names), *(column.heading for column in columns), ""]
+        return Table(title, header, rows, [".4g"] * index.nlevels + [c.format for c in columns])
 
     def marks(self) -> dict[int, str]:
         marks = {}
@@ -328,10 +325,8 @@ class LinearPage(PathPage[Linear]):
         shown, order = self.state.validation, self.state.solver.complexity
         if shown is None or shown.mean_only is None or shown.own_ss is None:
             return []
-        if all(
-            rule(shown, order) == rule(replace(shown, own_ss=None), order)
-            for rule in (rules.minimum, rules.one_se)
-        ):
+        in_r = replace(shown, own_ss=None)
+        if all(rule(shown, order) == rule(in_r, order) for rule in (rules.minimum, rules.one_se)):
             return []
         own = ", ".join(
             f"{v:.4g}" for v in shown.on_folds.msep[shown.mean_only][0, :MOST_RESPONSES] ** 0.5
