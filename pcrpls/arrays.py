@@ -1,5 +1,6 @@
 """Names for the array types, and the few array idioms that every layer uses."""
 
+import os
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -11,6 +12,8 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 
 EPS = float(np.finfo(float).eps)
+# For passes over the rows. They are bound by the memory, which a few threads keep busy.
+THREADS = min(4, os.cpu_count() or 1)
 
 
 def divide_or_zero(numerator: ArrayLike, denominator: ArrayLike) -> Floats:

@@ -6,9 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from pcrpls.arrays import Floats, Ints, row_blocks
+from pcrpls.arrays import THREADS, Floats, Ints, row_blocks
 from pcrpls.linalg.sample import Sample
-from pcrpls.linalg.threads import THREADS
 
 # So many numbers stay in the cache between being fetched and being shifted.
 _CACHED = 2**16

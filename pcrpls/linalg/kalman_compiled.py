@@ -6,11 +6,10 @@ from functools import partial
 import numpy as np
 from numba.extending import register_jitable
 
-from pcrpls.arrays import Floats
+from pcrpls.arrays import THREADS, Floats
 from pcrpls.linalg import kalman
 from pcrpls.linalg.compiled import jit
 from pcrpls.linalg.kalman import Message, meet, pass_on
-from pcrpls.linalg.threads import THREADS
 
 # This many values of lam advance together, in the processor's vector registers.
 _LANES = 16

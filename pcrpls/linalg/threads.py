@@ -1,7 +1,6 @@
 """Sharing out the cores, where that is quicker than leaving them to BLAS."""
 
 import importlib
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +13,6 @@ from threadpoolctl import ThreadpoolController
 
 Map = Callable[[Callable[[Any], Any], Iterable[Any]], Iterator[Any]]
 
-# For passes over the rows. They are bound by the memory, which a few threads keep busy.
-THREADS = min(4, os.cpu_count() or 1)
 # The limit holds for the whole process. Two overlapping ones could restore each other's.
 _LIMITING = Lock()
 

@@ -295,6 +295,21 @@ def test_uneven_rows_are_named_far_down_too():
         read(LONG + "1,b\n1,b,2,3\n")
 
 
+CELLS = ["1", "2.5", "", "NA", "TRUE", "a", '"a, b"', "007", "2024-01-31", str(2**63)]
+
+
+@given(st.lists(st.tuples(st.sampled_from(CELLS), st.integers(1, 40)), min_size=1, max_size=3))
+@pytest.mark.filterwarnings("ignore::pcrpls.PcrplsWarning")
+def test_the_pieces_in_which_a_file_is_read_do_not_show(runs):
+    cells = [cell for cell, count in runs for _ in range(count)]
+    text = lines([["y", "odd", "x"], *([k / 4, cell, k % 3] for k, cell in enumerate(cells))])
+    whole = read(text)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pcrpls.data.text.delimited._PIECE", 100)
+        patch.setattr("pcrpls.data.text.records._BLOCK", 7)
+        assert_frame_equal(read(text), whole, check_exact=True)
+
+
 def test_many_distinct_names_dates_and_numbers_keep_their_types():
     count = 2500
     table = pd.DataFrame(

@@ -6,13 +6,15 @@ import io
 import re
 import warnings
 from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from pcrpls.arrays import THREADS
 from pcrpls.data.exact import EXACT_FLOATS
 from pcrpls.data.options import SPACES, ReadOptions
 from pcrpls.data.text.body import labelled, transposed
@@ -33,7 +35,7 @@ from pcrpls.data.text.records import (
 from pcrpls.data.text.shape import Row, span
 from pcrpls.errors import PcrplsError, warn
 
-_TAIL = 100_000
+_TAIL, _PIECE = 100_000, 2**22
 _EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[ \t]*(?![^\r\n])', re.IGNORECASE)
 
 
@@ -225,7 +227,18 @@ class _Body:
         return self._read(usecols=columns, dtype=object, na_filter=False)
 
     def _read(self, **settings: Any) -> pd.DataFrame:
-        file = io.BytesIO(self.data)
-        file.seek(self.start)
-        frame: pd.DataFrame = pd.read_csv(file, **{**self.layout, **settings})
-        return frame
+        def read(cut: tuple[int, int]) -> pd.DataFrame:
+            file = io.BytesIO(self.data[slice(*cut)])
+            frame: pd.DataFrame = pd.read_csv(file, **{**self.layout, **settings})
+            return frame
+
+        with ThreadPoolExecutor(THREADS) as pool:
+            first, *more = pool.map(read, pairwise(self._cuts()))
+        return pd.concat([first, *more], ignore_index=True) if more else first
+
+    def _cuts(self) -> list[int]:
+        """The bounds of pieces that are read at once. Even rows have no line end in a cell."""
+        end = len(self.data)
+        in_pieces = self.start and self.layout["low_memory"]
+        near = range(self.start + _PIECE, end - _PIECE // 2, _PIECE) if in_pieces else ()
+        return sorted({self.start, *(self.data.find(b"\n", at) + 1 or end for at in near), end})

@@ -4,10 +4,16 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import islice, takewhile
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
+from pcrpls.arrays import THREADS
 from pcrpls.data.options import SPACES
 from pcrpls.data.text.cells import is_gap
 from pcrpls.data.text.numerals import is_number
@@ -20,6 +26,9 @@ _NONE = "\x1f"
 _ROWS_JUDGED, _CELLS_JUDGED = 50, 50
 # Of long rows, fewer are needed to judge a file by.
 _HEAD_CHARACTERS, _LONG_ROW = 100_000, 8_000
+_LF, _CR, _QUOTE = b'\n\r"'
+# So many bytes stay in the cache while they are searched.
+_BLOCK = 2**19
 
 
 class TextRow(NamedTuple):
@@ -69,18 +78,32 @@ def are_even(data: bytes, start: int, sep: str, size: int) -> bool:
     end = len(data)
     while end > start and data[end - 1] in b"\r\n":
         end -= 1
-    # The last two bytes are those of a non-breaking space.
-    no_row = re.compile(rf'\n(?:#|[ \t\r"{re.escape(sep)}\xc2\xa0]*+(?:\n|\Z))'.encode())
-    if sep == SPACES or no_row.search(data, max(start - 1, 0), end):
+    if sep == SPACES or not sep.isascii():
         return False
-    # Only the line ends, quotes and separators are kept, so that no loop goes over the lines.
-    others = bytes(set(range(256)) - set(f'\r\n"{sep}'.encode()))
-    above, below = (len(part.translate(None, others)) for part in (data[:start], data[end:]))
-    outline, row = data.translate(None, others)[above : -below or None], sep.encode() * (size - 1)
+    # The last two bytes are those of a non-breaking space.
+    blank = f' \t\r"{sep}\xa0'.encode()
+    text = np.frombuffer(data, np.uint8)[:end]
+    with ThreadPoolExecutor(THREADS) as pool:
+        outline_of = partial(_outline, text, ord(sep), list(blank + b"#\n"))
+        outlines = list(pool.map(outline_of, range(start, end, _BLOCK)))
+    no_row = re.compile(rb"\n(?:#|[%b]*+(?:\n|\Z))" % re.escape(blank))
+    if any(doubt for _, doubt in outlines) and no_row.search(data, start, end):
+        return False
+    outline, row = b"".join(marks for marks, _ in outlines), sep.encode() * (size - 1)
     if outline + b"\n" == (row + b"\n") * (len(outline) // size + 1):
         return True
     lines = {line.removesuffix(b"\r") for line in set(outline.split(b"\n"))}
     return all(re.sub(b'"[^"]*"', b"", line) == row for line in lines)
+
+
+def _outline(text: NDArray[np.uint8], sep: int, odd: list[int], start: int) -> tuple[bytes, bool]:
+    """A block's line ends, quotes and separators; and whether a line starts with an `odd` byte."""
+    block = text[start : start + _BLOCK]
+    at = np.flatnonzero((block == sep) | (block == _LF) | (block == _CR) | (block == _QUOTE))
+    marks = block[at]
+    firsts = at[marks == _LF] + start + 1
+    firsts += text.take(firsts, mode="clip") == _QUOTE
+    return marks.tobytes(), bool(np.isin(text.take(firsts, mode="clip"), odd).any())
 
 
 def records_of(lines: Iterable[str], sep: str) -> Iterator[TextRow]:
