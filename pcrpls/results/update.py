@@ -15,7 +15,10 @@ from pcrpls.data.table import DataTable, as_table, is_partitioned
 from pcrpls.errors import PcrplsError, did_you_mean
 from pcrpls.formula.build import chosen_rows
 from pcrpls.formula.frame import ModelFrame
+from pcrpls.formula.parser import parse_formula
 from pcrpls.formula.source import FROM_R, PER_ROW, ModelCall
+from pcrpls.formula.syntax import backticked, deparse, names_in
+from pcrpls.formula.terms import bare_names
 from pcrpls.formula.update import updated_formula
 from pcrpls.registry import MODELS, all_models
 from pcrpls.resampling.rrandom import RRandom
@@ -25,6 +28,8 @@ from pcrpls.results.state import State
 _STREAM = re.compile(r"RRandom\((-?\d+)(?:, '(\w+)')?\)(?: after (\d+) draws)?")
 # Giving the keyword on the left withdraws those on the right, which would contradict it.
 _REPLACES = {"ncomp": ["max_ncomp"], "max_ncomp": ["ncomp"], "family": ["link"]}
+# A column that one of these keywords names stays out of the dot.
+_NAME_COLUMNS = "weights", "segments", "stratify", "replicates", "groups", "y_add"
 _SETS = "set of replicates"
 
 
@@ -73,7 +78,26 @@ def rerun(state: State, formula: str | None, data: Any, changes: Mapping[str, An
     keywords["env"] = {**source.design.functions, **source.env, **keywords.get("env", {})}
     function = MODELS.get(call.function) or all_models()[call.function]
     text = call.formula if formula is None else updated_formula(state.design, formula)
-    return Rerun(function, text, state.frame.table if data is None else data, keywords)
+    data = state.frame.table if data is None else data
+    if freed := _columns_named(call.options) - _columns_named(keywords):
+        text = _dot_without(text, freed, data.columns if is_partitioned(data) else as_table(data))
+    return Rerun(function, text, data, keywords)
+
+
+def _columns_named(keywords: Mapping[str, Any]) -> set[str]:
+    return {value for name in _NAME_COLUMNS if isinstance(value := keywords.get(name), str)}
+
+
+def _dot_without(formula: str, names: set[str], columns: pd.Index | DataTable) -> str:
+    """Weights or fold labels must not turn into predictors when their keyword is withdrawn."""
+    parsed = parse_formula(formula)
+    if "." not in bare_names(parsed.right):
+        return formula
+    written = {*names_in(parsed.right), *(names_in(parsed.response) if parsed.response else ())}
+    if not (out := [backticked(name) for name in sorted(names - written) if name in columns]):
+        return formula
+    left = f"{deparse(parsed.response, exact=True)} " if parsed.response else ""
+    return f"{left}~ " + " - ".join([deparse(parsed.right, exact=True), *out])
 
 
 def _same_rows(data: Any, frame: ModelFrame) -> bool:

@@ -101,9 +101,10 @@ def test_every_row_with_a_label_goes_and_replicates_stay_together():
 
 def test_given_segments_and_responses_lose_the_same_rows(kept):
     oil = datasets.load("oliveoil").reset_index(drop=True)
-    added, parts = np.arange(16.0) ** 2, [[*range(8)], [*range(8, 16)]]
+    # In smaller folds several canonical correlations are 1, and rounding chooses among them.
+    added, parts = np.arange(16.0) ** 2, [[k, k + 1] for k in range(0, 16, 2)]
     fit = kept(cppls("sensory ~ chemical", oil, ncomp=2, y_add=added, segments=parts))
-    parts = [[*range(7)], [*range(7, 15)]]
+    parts = [[0], *([k, k + 1] for k in range(1, 15, 2))]
     plain = cppls("sensory ~ chemical", oil[1:], ncomp=2, y_add=added[1:], segments=parts)
     assert_close(fit.update(exclude=[0]).cv.msep, plain.cv.msep)
 
@@ -180,3 +181,23 @@ def test_a_column_that_the_archive_lacks_is_explained(tmp_path):
     save(ols("Balance ~ Age", CREDIT), tmp_path / "fit")
     with pytest.raises(PcrplsError, match=r"(?s)named 'Income'.*after load.*update\(data=...\)"):
         load(tmp_path / "fit").update(". ~ . + Income")
+
+
+@pytest.mark.parametrize(
+    ("keyword", "change"),
+    [
+        ("weights", {"weights": None}),
+        ("segments", {"segments": 3}),
+        ("stratify", {"validation": "LOO"}),
+        ("replicates", {"replicates": None}),
+    ],
+)
+def test_a_column_that_a_keyword_gives_up_does_not_join_the_dot(kept, keyword, change):
+    rows = CREDIT[["Balance", "Income", "Age"]]
+    labelled = rows.assign(**{"run no": np.arange(60) % 5 + 1})
+    fit = kept(ols("Balance ~ .  # all", labelled, **{keyword: "run no"}))
+    expected = ols("Balance ~ .", rows)
+    for again in fit.update(**change), fit.update(data=rows, **change):
+        assert_close(again.params, expected.params)
+        assert_close(again.predict(rows), expected.predict())
+    assert len(fit.update(". ~ . + `run no`", data=labelled, **change).params) == 4
