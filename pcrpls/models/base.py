@@ -45,10 +45,13 @@ def keywords_of(function: Callable[..., Any]) -> dict[str, Any]:
     return {k: v for k, v in (hints | shared).items() if k not in {"formula", "data", "return"}}
 
 
-def model(**parameters: str) -> Callable[[Callable[Keywords, Fit]], Callable[Keywords, Fit]]:
+def model(
+    hints: Mapping[str, str] | None = None, /, **parameters: str
+) -> Callable[[Callable[Keywords, Fit]], Callable[Keywords, Fit]]:
     """Register a model function, which gives it a command and a place in the archive.
 
     The `{data}` line of its docstring, and any other `{name}` line, get shared `parameters`.
+    `hints` has a sentence for each keyword that users may expect, and that it does not take.
     """
 
     def register(function: Callable[Keywords, Fit]) -> Callable[Keywords, Fit]:
@@ -57,7 +60,8 @@ def model(**parameters: str) -> Callable[[Callable[Keywords, Fit]], Callable[Key
         @functools.wraps(function)
         def checked(*arguments: Keywords.args, **keywords: Keywords.kwargs) -> Fit:
             for name in keywords.keys() - known():
-                hint = did_you_mean(name, known()[2:])
+                own = (hints or {}).get(name)
+                hint = f" {own}" if own else did_you_mean(name, known()[2:])
                 raise TypeError(f"{function.__name__}() has no keyword {name!r}.{hint}")
             for name, value in keywords.items():
                 check_magnitude(name, value)

@@ -31,9 +31,14 @@ from pcrpls.models.training import aliasing, noted
 from pcrpls.results.state import State
 
 _EXACT = "The fit is exact, so its standard errors and tests mean nothing."
+_OF_MGCV = "select gamma knots scale optimizer control min_sp H paraPen discrete nei"
+_HINTS = dict.fromkeys(_OF_MGCV.split(), "That option of mgcv is not offered.") | {
+    "sp": "Give it in the term, as in s(x, sp = 0.1).",
+    "offset": "Put it in the formula, as in offset(log(t)).",
+}
 
 
-@model(validation=VALIDATION_PARAMETERS)
+@model(_HINTS, validation=VALIDATION_PARAMETERS)
 def gam(
     formula: str,
     data: Any,

@@ -31,6 +31,7 @@ from pcrpls.results.state import Point, State
 AnyState = TypeVar("AnyState", bound=State)
 
 _USUAL_END = 9
+_HINTS = dict.fromkeys(["ncomp", "max_ncomp"], "Give northo, which is one less than ncomp.")
 
 
 def _has_labels(frame: ModelFrame) -> bool:
@@ -83,7 +84,7 @@ def _of_classes(request: Request, plan: ValidationPlan | None, northo: int | Non
     return OPLSDAResults(_placed(training.fit(OPLSDAState, method, count), northo))
 
 
-@model(scale=SCALE_PARAMETER, validation=VALIDATION_PARAMETERS)
+@model(_HINTS, scale=SCALE_PARAMETER, validation=VALIDATION_PARAMETERS)
 def opls(
     formula: str, data: Any, *, northo: int | None = None, **options: Unpack[CentredOptions]
 ) -> OPLSResults | OPLSDAResults:

@@ -67,8 +67,9 @@ def test_an_error_names_the_term_and_the_cause(formula, message):
 
 
 def test_keywords_of_mgcv_are_never_ignored():
-    with pytest.raises(TypeError, match="no keyword 'select'"):
-        gam("y ~ s(x)", ROWS, select=True)
+    for name in "select", "gamma", "knots":
+        with pytest.raises(TypeError, match=rf"'{name}'\. That option of mgcv is not offered\.$"):
+            gam("y ~ s(x)", ROWS, **{name: 1})
     with pytest.raises(PcrplsError, match="method must be one of"):
         gam("y ~ s(x)", ROWS, method="ML")
     with pytest.raises(PcrplsError, match="needs counts of 0 or more"):
