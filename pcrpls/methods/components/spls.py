@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pcrpls.arrays import Bools, Floats, column_squares
-from pcrpls.linalg.path import CoefPath
+from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
 from pcrpls.methods.components.base import NCOMP
 from pcrpls.methods.components.pls import components_of, pls_components
@@ -34,20 +34,21 @@ def sparse_slopes(problem: Problem, eta: float, ncomp: int) -> Iterator[Floats]:
         if (covariances > _EXHAUSTED * np.sqrt(y @ y) * problem.norms).any():
             active |= (covariances >= eta * covariances.max()) & ~problem.constant
             slopes = np.zeros_like(slopes)
-            slopes[active] = _pls_slopes(problem, active, k)
+            found = active_components(problem, active, k)
+            slopes[active] = found.projection @ found.y_loadings[0]
         yield slopes
 
 
-def _pls_slopes(problem: Problem, columns: Bools, ncomp: int) -> Floats:
+def active_components(problem: Problem, columns: Bools, ncomp: int) -> Components:
+    """Those of PLS on some of the columns."""
     x = problem.x[:, columns]
     found = components_of(x, problem.y, min(ncomp, x.shape[1], problem.max_rank))
-    rounding = (_SHORTEST_SCORE * problem.raw_norms[columns].max()) ** 2
+    rounding = (_SHORTEST_SCORE * problem.raw_norms[columns].max(initial=0)) ** 2
     if (found.score_ss < rounding * column_squares(found.projection)).any():
         # Only then is it worth the time to find the rank of these columns.
         moments = {"x_mean": problem.x_mean[columns], "x_sd": problem.x_sd[columns]}
         found = pls_components(replace(problem, x=x, x_remainder=None, **moments), ncomp)  # type: ignore[arg-type]
-    slopes: Floats = found.projection @ found.y_loadings[0]
-    return slopes
+    return found
 
 
 @dataclass(frozen=True)

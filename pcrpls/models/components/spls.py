@@ -7,11 +7,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, Unpack
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
-from pcrpls.arrays import Floats
+from pcrpls.arrays import Bools, Floats
 from pcrpls.errors import PcrplsError
-from pcrpls.methods.components.spls import SparseSolver
+from pcrpls.linalg.path import Components
+from pcrpls.methods.components.spls import SparseSolver, active_components
 from pcrpls.models.base import Model, fit_method, model
 from pcrpls.models.components.model import MAX_NCOMP_PARAMETER, ComponentCount, component_count
 from pcrpls.models.options import FIT_PARAMETERS, Options
@@ -39,6 +41,15 @@ class SPLSState(LinearState):
     def sizes(self) -> Floats:
         """The number of columns in use at each point."""
         return np.asarray(np.count_nonzero(self.path.coef[:, :, 0], axis=1), float)
+
+    @property
+    def active(self) -> Bools:
+        return np.not_equal(self.here.coef.ravel(), 0)
+
+    @property
+    def components(self) -> Components:
+        """Those of PLS on the active columns, at the current point."""
+        return active_components(self.known_problem, self.active, int(self.values["ncomp"]))
 
     def glance_values(self) -> dict[str, Any]:
         return super().glance_values() | {"variables": np.count_nonzero(self.here.coef)}
@@ -120,6 +131,22 @@ class SPLSResults(LinearResults[SPLSState]):
     def variables(self) -> list[str]:
         """The columns in use, in the design's order."""
         return [self._state.design.columns[j] for j in np.flatnonzero(self._state.here.coef)]
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """The training rows' coordinates on the components of PLS on `variables`."""
+        state, active = self._state, self._state.active
+        x = (state.frame.x[:, active] - state.here.x_mean[active]) / state.x_scale[active]
+        return _by_component(*state.padded(x @ state.components.projection))
+
+    @property
+    def loadings(self) -> pd.DataFrame:
+        """The regression of each of `variables`, centred (and scaled), on each score."""
+        return _by_component(self._state.components.loadings, pd.Index(self.variables))
+
+
+def _by_component(values: Floats, rows: pd.Index) -> pd.DataFrame:
+    return pd.DataFrame(values, rows, [f"Comp {m + 1}" for m in range(values.shape[1])])
 
 
 def _etas(given: object) -> tuple[float, ...]:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings, strategies as st
 
 from pcrpls import PcrplsError, RRandom, datasets, ols, plsr, spls
+from tests.r_support import needs_r, run_r
 from tests.support import assert_close, reference
 
 
@@ -73,3 +74,30 @@ def test_noise_does_not_validate_since_every_fold_chooses_its_own_columns():
 def test_a_bad_eta_is_refused(eta):
     with pytest.raises(PcrplsError, match="eta must be"):
         spls("y ~ X", table(), eta=eta)
+
+
+@needs_r
+@pytest.mark.parametrize("scale", [False, True])
+def test_scores_and_loadings_are_r_s_for_the_chosen_columns(scale, tmp_path):
+    data = datasets.load("gasoline")[:30]
+    fit = spls("octane ~ NIR", data, eta=[0.5, 0.9], ncomp=4, scale=scale).at(eta=0.9, ncomp=3)
+    data.iloc[:, [0, *(1 + np.flatnonzero(fit.coef()))]].to_csv(tmp_path / "data.csv", index=False)
+    script = f"""fit <- pls::plsr(octane ~ ., data = read.csv("data.csv"), ncomp = 3,
+        scale = {str(scale).upper()})
+    write.table(rbind(fit$scores, fit$loadings), "out", row.names = FALSE, col.names = FALSE)"""
+    run_r(script, tmp_path)
+    expected = np.loadtxt(tmp_path / "out")
+    assert fit.loadings.index.tolist() == fit.variables
+    assert_close(fit.scores, expected[:30])
+    assert_close(fit.loadings, expected[30:])
+
+
+@pytest.mark.parametrize("p", [5, 40])
+def test_scores_span_the_fit_and_keep_the_places_of_dropped_rows(p):
+    data = table(20, p)
+    data["y"][3], weights = np.nan, np.arange(20) % 4
+    path = spls("y ~ X", data, ncomp=3, eta=0.6, weights=weights, na_action="exclude")
+    assert path.scores.isna().any(axis=1).tolist() == [k == 3 for k in range(20)]
+    on_scores = ols("y ~ T", data | {"T": path.scores.to_numpy()}, weights=weights)
+    assert_close(path.fittedvalues.dropna(), on_scores.fittedvalues)
+    assert (path.at(0).scores.shape, path.at(0).loadings.shape) == ((20, 0), (0, 0))
