@@ -27,9 +27,13 @@ def coloured(x: Floats, y: Floats, by: pd.Series | None) -> list[Points]:
         return [Points(x, y, name or "color", shades=shades, dated=dated), *unknown]
     codes, levels = pd.factorize(by, sort=True)
     shown = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:_MOST_GROUPS])
+    # A category keeps its colour from plot to plot, whichever others have rows.
+    numbered = list(range(len(shown)))
+    if isinstance(levels, pd.CategoricalIndex) and len(levels.categories) <= _MOST_GROUPS:
+        numbered = levels.codes.tolist()
     groups = [
         Points(x[codes == code], y[codes == code], _text(levels[code]), series)
-        for series, code in enumerate(shown)
+        for series, code in zip(numbered, shown, strict=True)
     ]
     if (rest := ~np.isin(codes, shown)).any():
         groups.append(Points(x[rest], y[rest], f"{len(levels) - len(shown)} others", None))

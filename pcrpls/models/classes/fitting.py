@@ -110,5 +110,6 @@ def _check_classes(
             rows = "has only one row" if own.sum() == 1 else "has all its rows in one segment"
             raise PcrplsError(
                 f"class {name!r} of {response!r} {rows}, so one fold has none to learn from. "
-                'Leave the class out, join it to another, or fit with validation="none".'
+                'Leave the class out, join it to another, or fit with validation="none" and no '
+                "keyword that asks for segments, such as replicates or max_ncomp."
             )

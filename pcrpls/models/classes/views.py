@@ -89,7 +89,9 @@ def roc(state: ClassState, *, newdata: Any = None) -> Chart:
         rival = scipy.special.logsumexp(others, 1) if state.has_probabilities else others.max(1)
         false, true = roc_curve(found[:, k] - rival, 1.0 * (y == k), weights)
         label = f"{state.classes[k]} (AUC {np.trapezoid(true, false):.3f})"
-        marks.append(Line(false, true, label, len(marks) - 1))
+        marks.append(
+            Line(false, true, label, k if len(state.classes) <= _MOST_CURVES else len(marks) - 1)
+        )
     x, y_axis = Axis("1 - specificity"), Axis("Sensitivity")
     return Chart(f"{titled('ROC', state)}: {which}", x, y_axis, marks)
 

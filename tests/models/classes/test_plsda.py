@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 import pcrpls
 from pcrpls import PcrplsError, datasets, plsda
@@ -228,3 +230,32 @@ def test_the_r_code_gives_the_same_classes(tmp_path):
     )
     run_r(f'data <- read.csv("data.csv")\n{script}', tmp_path)
     assert (tmp_path / "out").read_text().split() == [v for fit in fits for v in fit.predict()]
+
+
+@needs_r
+def test_the_r_code_takes_classes_that_r_prints_with_an_exponent(tmp_path):
+    data = table().assign(kind=np.resize([100000, -3, 2000000], 30))
+    data.to_csv(tmp_path / "data.csv", index=False)
+    fit = plsda("kind ~ .", data, ncomp=2)
+    each = f'{fit.r_code()}cat(fit$classify(fit$x), "", file = "out", append = TRUE)\n'
+    run_r(f'data <- read.csv("data.csv")\n{each}data$kind <- data$kind + 0\n{each}', tmp_path)
+    assert (tmp_path / "out").read_text().split() == [str(v) for v in fit.predict()] * 2
+
+
+def test_r_code_does_not_point_to_a_way_that_is_closed():
+    with pytest.raises(PcrplsError, match=r"with weights\.$"):
+        plsda("kind ~ .", table(), weights=np.arange(30) + 1).r_code()
+
+
+@pytest.mark.parametrize("kind", ["scores", "influence", "roc"])
+def test_a_class_keeps_its_colour_when_another_has_no_rows(kind):
+    def colours(rows):
+        handles, names = fit.plot(
+            kind, Figure().add_subplot(), newdata=rows
+        ).get_legend_handles_labels()
+        found = (h.get_color() if isinstance(h, Line2D) else h.get_facecolor() for h in handles)
+        return {name[0]: to_hex(colour) for colour, name in zip(found, names, strict=True)}
+
+    fit = plsda("kind ~ .", data := table(), ncomp=2)
+    some, every = colours(data[data["kind"] != "a"]), colours(data)
+    assert some["b"] == every["b"] != every["c"] == some["c"]
