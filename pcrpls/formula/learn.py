@@ -254,7 +254,7 @@ class Learner:
         row = self.scope.table.index[rows[int((value.texts == odd).argmax())]]
         raise PcrplsError(
             f"the response {label!r} must be numbers, but it holds the text {odd!r} in row {row}. "
-            "To classify, use plsda. "
+            'To classify, use plsda, or family="binomial" where it is offered. '
             f'To model one label against the rest, write I({node} == "{odd}").'
         )
 
@@ -264,8 +264,12 @@ class Learner:
         table, node, kind = self.scope.table, self.outcome.node, self.outcome.value.kind
         if len(outcome.labels) < 2:
             raise PcrplsError(f"{node} has only the class {outcome.labels[0]!r} in the rows used.")
+        match node:
+            case Call(function="factor" | "as.factor", arguments=[only]):
+                node = only.value
         if isinstance(node, Name) and node.name in table.positions:
-            given = getattr(table.series(node.name).dtype, "categories", np.zeros(0)).dtype.kind
+            column = table.series(node.name)
+            given = getattr(column.dtype, "categories", column).dtype.kind
             kind = {"i": "number", "u": "number", "b": "logical"}.get(given, kind)
         if kind == "logical":
             return False, True

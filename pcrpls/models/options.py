@@ -20,8 +20,8 @@ from pcrpls.resampling.rrandom import RRandom, stream
 from pcrpls.resampling.segments import Scheme, Segments
 
 VALIDATION_PARAMETERS = """\
-validation : {"CV", "LOO"}, optional
-    Cross-validate by segments, or by leaving out one row at a time.
+validation : {"CV", "LOO", "none"}, optional
+    Cross-validate by segments, by leaving out one row at a time, or not at all.
 segments : int, list of lists, str or splitter, optional
     How many segments (10 by default), their positions among the rows kept, or the name of a
     column of fold labels. A splitter of scikit-learn, or its (train, test) pairs, will do too.

@@ -23,7 +23,8 @@ class Shuffler:
     """Exchanges whole `units` of rows, and only those that share a label in `blocks`.
 
     The units divide the rows that are `counted`, of `rows` in all. If they are `uniform`, each has
-    one response for all its rows, which a unit of any size can take.
+    one response for all its rows, which a unit of any size can take. In a `paired` design, every
+    set of replicates holds the same responses, so its rows are exchanged among themselves.
     """
 
     rows: int
@@ -32,6 +33,7 @@ class Shuffler:
     blocks: Ints
     uniform: bool
     within_folds: bool
+    paired: bool = False
 
     @classmethod
     def of(cls, moving: Floats, weights: Floats, segments: Segments, scheme: Scheme) -> Shuffler:
@@ -40,6 +42,8 @@ class Shuffler:
         units = by_label(counted if segments.sets is None else segments.sets[counted])
         values, first = moving[counted], units.rows[units.bounds[:-1]]
         uniform = bool((values == values[first][units.labels]).all())
+        if not uniform and len(units) > 1 and _hold_the_same(values[:, 0], units):
+            return cls(len(weights), counted, by_label(counted), units.labels, True, False, True)
         fold_of = np.unique(segments.labels[counted[first]], return_inverse=True)[1]
         # Stratified folds are more even in the response than a free shuffle would leave them.
         by_response = scheme.kind in {"given", "column"} and _is_even(values[first, 0], fold_of)
@@ -57,6 +61,13 @@ class Shuffler:
         orders = np.tile(np.arange(self.rows), (count, 1))
         orders[:, self.counted] = self.counted[units.rows[units.bounds[source[:, unit_of]] + place]]
         return orders
+
+
+def _hold_the_same(y: Floats, units: Segments) -> bool:
+    """Whether every unit has the same values of y, in any order."""
+    if np.ptp(units.sizes):
+        return False
+    return not np.ptp(np.sort(y[units.rows].reshape(len(units), -1)), axis=0).any()
 
 
 def _is_even(y: Floats, fold_of: Ints) -> bool:

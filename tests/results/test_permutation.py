@@ -126,6 +126,24 @@ def test_sets_of_replicates_move_as_wholes(sizes, uniform, seed):
     assert uniform or sorted(order) == list(range(len(y)))
 
 
+def test_a_paired_design_is_shuffled_within_its_sets():
+    sets, y = np.tile(np.arange(12), 2), np.repeat([0.0, 1.0], 12)
+    folds = by_label(sets % 4)
+    segments = Segments(folds.rows, folds.bounds, sets)
+    orders = Shuffler.of(y[:, None], np.ones(24), segments, Scheme("random")).orders(
+        400, RRandom(1)
+    )
+    assert (sets[orders] == sets).all()
+    assert (np.sort(orders) == np.arange(24)).all()
+    assert 0.45 < (y[orders] != y).mean() < 0.55
+
+    x = RRandom(2).rnorm(24 * 3).reshape(24, 3) + 8 * y[:, None]
+    data = {"X": x, "after": y == 1, "subject": sets}
+    test = plsda("after ~ X", data, ncomp=1, replicates="subject").permutation_test(99)
+    assert test.pvalue <= 0.02
+    assert "within each set" in " ".join(str(test.summary()).split())
+
+
 def test_rows_of_weight_zero_take_no_part():
     data, folds = table(), [list(range(k, 24, 4)) for k in range(4)]
     fit = plsr(f"y ~ {X}", data, ncomp=2, segments=folds, weights=1.0 * (data.index < 20))

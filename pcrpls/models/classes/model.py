@@ -79,8 +79,8 @@ def plsda(
         Linear discriminant analysis of the scores, the greatest predicted indicator, or the
         nearest of the classes' mean scores.
     prior : list or dict, optional
-        For "lda", the probability of each class, in their order or by name. By default, their
-        shares of the training rows.
+        For "lda", the probability of each class, in their order. A dict gives them by name. By
+        default, their shares of the training rows.
     {scale}
     {validation}
 

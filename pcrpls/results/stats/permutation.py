@@ -210,6 +210,7 @@ def _what_is_shuffled(shuffler: Shuffler) -> str:
     return (
         f"the responses of {len(shuffler.units)} {what}"
         + ", within each fold" * shuffler.within_folds
+        + ", within each set of replicates" * shuffler.paired
     )
 
 

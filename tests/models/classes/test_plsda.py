@@ -115,6 +115,14 @@ def test_the_classes_come_back_as_they_were_given(labels):
     assert fit.fittedvalues.index[0] == fit.cv.predictions.index[0] == 100
 
 
+@pytest.mark.parametrize("labels", [[2, 100_000], [False, True], ["2", "10"]])
+def test_factor_around_the_response_changes_no_label(labels):
+    data = table(classes="ab").assign(kind=labels * 15)
+    plain, wrapped = (plsda(f"{y} ~ .", data, ncomp=2) for y in ("kind", "factor(kind)"))
+    assert wrapped.predict(data).tolist() == plain.predict(data).tolist()
+    assert wrapped.confusion(data).equals(plain.confusion(data))
+
+
 def test_the_default_is_stratified_and_stands_at_the_least_balanced_error():
     data = table(50, 8, "aaaab")
     fit = plsda("kind ~ .", data)
