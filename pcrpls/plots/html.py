@@ -6,12 +6,11 @@ import os
 import warnings
 from collections.abc import Iterable
 from html import escape
-from pathlib import Path
 
 import matplotlib
 from matplotlib.figure import Figure
 
-from pcrpls.data.paths import local_path, written_whole
+from pcrpls.data.paths import written_whole
 from pcrpls.tables.cells import one_line
 
 _STYLE = """
@@ -75,7 +74,6 @@ def page(title: str, parts: Iterable[str]) -> str:
     return "\n".join([*head, *parts, "</body>\n</html>\n"])
 
 
-def write(path: str | os.PathLike[str], content: str | bytes) -> Path:
+def write(path: str | os.PathLike[str], content: str) -> None:
     with written_whole(path) as file:
-        file.write(content.encode() if isinstance(content, str) else content)
-    return local_path(path)
+        file.write(content.encode())

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colorbar import Colorbar
-from matplotlib.colors import PowerNorm
+from matplotlib.colors import Normalize, PowerNorm
 from matplotlib.patches import Circle
 from numpy.typing import ArrayLike
 
@@ -22,6 +22,8 @@ from pcrpls.plots.style import as_text
 
 # A line of more points than this has no dot at each.
 _MOST_DOTS = 40
+# Past this many points in all, curves are stored as pixels, so that vector files stay small.
+_MOST_POINTS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,9 +119,7 @@ class Points:
         if self.shades is None:
             return {self.label: ax.scatter(self.x, self.y, color=style.colour(self.series), **look)}
         dots = ax.scatter(self.x, self.y, c=self.shades, cmap=style.SHADES, **look)
-        bar = colour_bar(ax, dots, self.label)
-        if self.dated:
-            mark_dates(bar.ax.yaxis)
+        _colour_bar(ax, dots, self.label, self.dated)
         return {}
 
     def _are_on(self, ax: Axes) -> bool:
@@ -241,7 +241,7 @@ class Surface:
             self.x_edges, self.y_edges, self.values, cmap=style.SHADES, norm=PowerNorm(0.5)
         )
         cells.set_rasterized(True)
-        colour_bar(ax, cells, self.label)
+        _colour_bar(ax, cells, self.label)
         return {}
 
 
@@ -258,7 +258,111 @@ class Cells:
         return {}
 
 
-def colour_bar(ax: Axes, shaded: Any, label: str) -> Colorbar:
+@dataclass(frozen=True, eq=False)
+class Contours:
+    """Dashed lines, one for each column of `y`, under one label."""
+
+    x: Floats
+    y: Floats
+    label: str
+
+    def draw(self, ax: Axes) -> dict[str, Any]:
+        lines = ax.plot(self.x, self.y, color=style.GREY, linestyle="--", linewidth=0.9)
+        return {self.label: lines[0]}
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """A stroke within a band at 0, 1, 2 and so on: along the x axis if `upright`, else down y."""
+
+    values: Floats
+    margins: Floats
+    upright: bool = True
+
+    def draw(self, ax: Axes) -> dict[str, Any]:
+        places, colour = np.arange(len(self.values)), style.colour(0)
+        bars, strokes = (ax.bar, ax.hlines) if self.upright else (ax.barh, ax.vlines)
+        ax.use_sticky_edges = False
+        margins = np.nan_to_num(self.margins)
+        bars(places, 2 * margins, 0.7, self.values - margins, color=colour, alpha=0.3, linewidth=0)
+        strokes(self.values, places - 0.35, places + 0.35, color=colour, linewidth=2)
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class Rug:
+    """A tick at the foot of the axes for each x. Of those too close to tell apart, one is drawn."""
+
+    x: Floats
+
+    def draw(self, ax: Axes) -> dict[str, Any]:
+        places = np.rint((self.x - self.x.min()) / (np.ptp(self.x) or 1) * 2000)
+        x = self.x[np.unique(places, return_index=True)[1]]
+        ax.vlines(
+            x, 0, 0.03, style.INK, transform=ax.get_xaxis_transform(), linewidth=0.5, alpha=0.6
+        )
+        ax.margins(y=0.08)
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class ContourMap:
+    """Labelled contours of `heights` (y, x), shaded about `middle`, with `dots` (x, y)."""
+
+    x: Floats
+    y: Floats
+    heights: Floats
+    dots: tuple[Floats, Floats]
+    middle: float = 0.0
+
+    def draw(self, ax: Axes) -> dict[str, Any]:
+        top = np.nanmax(np.abs(self.heights - self.middle))
+        if top > 0:
+            grid = self.x, self.y, self.heights
+            low, high = self.middle - 1.5 * top, self.middle + 1.5 * top
+            shades = ax.contourf(*grid, levels=10, cmap="RdBu_r", vmin=low, vmax=high)
+            lines = ax.contour(*grid, levels=shades.levels, colors=style.INK, linewidths=0.6)
+            ax.clabel(lines, fontsize=7, fmt="%.3g")
+        ax.scatter(*self.dots, s=3, color=style.INK, alpha=0.3, linewidths=0)
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class Curves(Points):
+    """A thin line for each column of `y`. With `shades`, a colour bar named `label` is added."""
+
+    def draw(self, ax: Axes) -> dict[str, Any]:
+        look: dict[str, Any] = {"color": style.colour(self.series), "linewidth": 0.8}
+        look |= {"linestyle": style.dashes(self.series), "rasterized": self.y.size > _MOST_POINTS}
+        lines = ax.plot(self.x, self.y, alpha=0.9 if self.y.shape[1] <= 20 else 0.55, **look)
+        if self.shades is None:
+            return {self.label: lines[0]}
+        scale = ScalarMappable(Normalize(), style.SHADES)
+        colours = scale.to_rgba(np.ma.masked_invalid(self.shades))
+        for line, colour in zip(lines, colours, strict=True):
+            line.set_color(colour)
+        _colour_bar(ax, scale, self.label, self.dated)
+        return {}
+
+
+@dataclass(frozen=True, eq=False)
+class Blocks:
+    """Upright bars of these `heights`, each from `low` to `high`."""
+
+    low: Floats
+    high: Floats
+    heights: Floats
+    label: str = ""
+    series: int | None = 0
+
+    def draw(self, ax: Axes) -> dict[str, Any]:
+        look: dict[str, Any] = {"color": style.colour(self.series), "edgecolor": "white"}
+        bars = ax.bar(self.low, self.heights, self.high - self.low, align="edge", **look)
+        return {self.label: bars}
+
+
+def _colour_bar(ax: Axes, shaded: Any, label: str, dated: bool = False) -> None:
     bar = ax.figure.colorbar(shaded, ax=ax)
     bar.set_label(style.shortened(label, 48), **as_text(label))
-    return bar
+    if dated:
+        mark_dates(bar.ax.yaxis)

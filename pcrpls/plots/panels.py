@@ -1,4 +1,4 @@
-"""Several charts on one figure, and the marks that only the panels of a regression use."""
+"""Several charts on one figure."""
 
 from __future__ import annotations
 
@@ -11,9 +11,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError
-from pcrpls.plots import style
 from pcrpls.plots.chart import Chart
 from pcrpls.plots.style import as_text
 
@@ -57,72 +55,3 @@ class Panels:
         figure.set_size_inches(_WIDTH * columns, _HEIGHT * rows)
         figure.suptitle(self.title, **as_text(self.title))
         return [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
-
-
-@dataclass(frozen=True, eq=False)
-class Contours:
-    """Dashed lines, one for each column of `y`, under one label."""
-
-    x: Floats
-    y: Floats
-    label: str
-
-    def draw(self, ax: Axes) -> dict[str, Any]:
-        lines = ax.plot(self.x, self.y, color=style.GREY, linestyle="--", linewidth=0.9)
-        return {self.label: lines[0]}
-
-
-@dataclass(frozen=True, eq=False)
-class Levels:
-    """A stroke within a band at 0, 1, 2 and so on: along the x axis if `upright`, else down y."""
-
-    values: Floats
-    margins: Floats
-    upright: bool = True
-
-    def draw(self, ax: Axes) -> dict[str, Any]:
-        places, colour = np.arange(len(self.values)), style.colour(0)
-        bars, strokes = (ax.bar, ax.hlines) if self.upright else (ax.barh, ax.vlines)
-        ax.use_sticky_edges = False
-        margins = np.nan_to_num(self.margins)
-        bars(places, 2 * margins, 0.7, self.values - margins, color=colour, alpha=0.3, linewidth=0)
-        strokes(self.values, places - 0.35, places + 0.35, color=colour, linewidth=2)
-        return {}
-
-
-@dataclass(frozen=True, eq=False)
-class Rug:
-    """A tick at the foot of the axes for each x. Of those too close to tell apart, one is drawn."""
-
-    x: Floats
-
-    def draw(self, ax: Axes) -> dict[str, Any]:
-        places = np.rint((self.x - self.x.min()) / (np.ptp(self.x) or 1) * 2000)
-        x = self.x[np.unique(places, return_index=True)[1]]
-        ax.vlines(
-            x, 0, 0.03, style.INK, transform=ax.get_xaxis_transform(), linewidth=0.5, alpha=0.6
-        )
-        ax.margins(y=0.08)
-        return {}
-
-
-@dataclass(frozen=True, eq=False)
-class ContourMap:
-    """Labelled contours of `heights` (y, x), shaded about `middle`, with `dots` (x, y)."""
-
-    x: Floats
-    y: Floats
-    heights: Floats
-    dots: tuple[Floats, Floats]
-    middle: float = 0.0
-
-    def draw(self, ax: Axes) -> dict[str, Any]:
-        top = np.nanmax(np.abs(self.heights - self.middle))
-        if top > 0:
-            grid = self.x, self.y, self.heights
-            low, high = self.middle - 1.5 * top, self.middle + 1.5 * top
-            shades = ax.contourf(*grid, levels=10, cmap="RdBu_r", vmin=low, vmax=high)
-            lines = ax.contour(*grid, levels=shades.levels, colors=style.INK, linewidths=0.6)
-            ax.clabel(lines, fontsize=7, fmt="%.3g")
-        ax.scatter(*self.dots, s=3, color=style.INK, alpha=0.3, linewidths=0)
-        return {}

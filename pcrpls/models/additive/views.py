@@ -18,8 +18,8 @@ from pcrpls.models.additive.base import AdditiveState
 from pcrpls.models.additive.state import GAMState
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.dates import on_calendar
-from pcrpls.plots.marks import Points
-from pcrpls.plots.panels import Panels, Rug
+from pcrpls.plots.marks import Points, Rug
+from pcrpls.plots.panels import Panels
 from pcrpls.results.stats.inference import critical_value, ratio
 from pcrpls.results.views.curves import curve_view, surface_chart
 from pcrpls.results.views.kinds import ROWS, SLOPES, view

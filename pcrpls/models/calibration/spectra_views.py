@@ -13,8 +13,7 @@ from pcrpls.models.components.views import COMPONENTS
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.columns import channels_of
 from pcrpls.plots.groups import coloured, coloured_by
-from pcrpls.plots.marks import Guide
-from pcrpls.plots.spectra import Blocks, Curves
+from pcrpls.plots.marks import Blocks, Curves, Guide
 from pcrpls.results.views.kinds import view
 from pcrpls.results.views.rows import colour_values
 

@@ -17,8 +17,7 @@ from pcrpls.errors import PcrplsError, significance_level
 from pcrpls.formula.syntax import names_in
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.dates import on_calendar
-from pcrpls.plots.marks import Band, Line, Points
-from pcrpls.plots.panels import ContourMap
+from pcrpls.plots.marks import Band, ContourMap, Line, Points
 from pcrpls.results.state import State
 from pcrpls.results.stats.prediction import Prediction
 from pcrpls.results.views.kinds import ROWS, Need, View

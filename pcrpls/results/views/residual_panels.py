@@ -15,8 +15,8 @@ from pcrpls.errors import PcrplsError
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.columns import largest
 from pcrpls.plots.labels import PointNames
-from pcrpls.plots.marks import Guide, Line, Points
-from pcrpls.plots.panels import Contours, Panels
+from pcrpls.plots.marks import Contours, Guide, Line, Points
+from pcrpls.plots.panels import Panels
 from pcrpls.results.views.kinds import ONE_RESPONSE, ROWS, View
 
 _NAMED = 3

@@ -19,8 +19,8 @@ from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.syntax import names_in
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.dates import on_calendar
-from pcrpls.plots.marks import Band, Line, Points
-from pcrpls.plots.panels import Levels, Panels
+from pcrpls.plots.marks import Band, Levels, Line, Points
+from pcrpls.plots.panels import Panels
 from pcrpls.plots.style import COLOURS, shortened
 from pcrpls.results.stats.inference import critical_value
 from pcrpls.results.views.kinds import ONE_RESPONSE, ROWS, SLOPES, View
