@@ -99,7 +99,7 @@ class LoessResults(PathResults[LoessState]):
 
     @staticmethod
     def _views() -> Sequence[View]:
-        from pcrpls.models.smoothing.loess_views import LOESS
+        from pcrpls.models.smoothing.views import LOESS
 
         return LOESS
 

@@ -88,7 +88,7 @@ class SmoothSplineResults(Results[SplineState]):
 
     @staticmethod
     def _views() -> Sequence[View]:
-        from pcrpls.models.smoothing.spline_views import SPLINE
+        from pcrpls.models.smoothing.views import SPLINE
 
         return SPLINE
 
@@ -145,9 +145,7 @@ class SmoothSplineResults(Results[SplineState]):
     @property
     def resid(self) -> pd.Series:
         """The response less `fittedvalues`."""
-        return self._labelled(
-            *self._state.padded(self._state.frame.y[:, 0] - self._state.fitted[:, 0])
-        )
+        return self._labelled(*self._state.padded(self._state.residuals[0][:, 0]))
 
     @property
     def leverage(self) -> pd.Series:

@@ -35,7 +35,7 @@ class DrawnCurve(NamedTuple):
     grid: Floats
     mean: Floats
     limits: tuple[Floats, Floats] | None
-    points: tuple[Floats, Floats] | None
+    points: tuple[Floats, Floats] | None = None
 
 
 def only_variable(state: State) -> str | None:
