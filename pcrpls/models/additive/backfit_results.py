@@ -42,7 +42,7 @@ class BackfitResults(GAMResults):
 
     @staticmethod
     def _views() -> Sequence[View]:
-        from pcrpls.models.additive.backfit_views import BACKFITTED
+        from pcrpls.models.additive.views import BACKFITTED
 
         return BACKFITTED
 

@@ -57,16 +57,12 @@ class BackfitState(AdditiveState):
         return (self.deviance + 2 * self.edf) / self.nobs - 1
 
     @property
-    def unexplained(self) -> float:
-        return self.estimate.unexplained
-
-    @property
     def converged(self) -> bool:
         return self.estimate.linear.converged
 
     @property
     def exact(self) -> bool:
-        mu = self.means(np.array([self.constant]))[0]
+        mu = self.means(np.array([self.term_constant]))[0]
         level = self.nobs * self.source.mean_weight * ratio(mu**2, self.family.variance(mu))[0]
         is_rounding = self.pearson <= 1e-26 * (self.null_deviance + np.nan_to_num(level))
         return self.family.free_dispersion and bool(is_rounding)
@@ -111,11 +107,7 @@ class BackfitState(AdditiveState):
         return self.working()[0] * self.estimate.variance(self.frame.x)
 
     @property
-    def term_labels(self) -> list[str]:
-        return list(self.design.term_slices)
-
-    @property
-    def constant(self) -> float:
+    def term_constant(self) -> float:
         linear = self.estimate.linear
         return float(linear.centred(self.centre[None])[0] @ linear.coef)
 

@@ -12,6 +12,8 @@ import pandas as pd
 
 from pcrpls.arrays import Floats
 from pcrpls.methods.regression.families import Response
+from pcrpls.methods.smoothing.additive.estimate import AdditiveEstimate
+from pcrpls.methods.smoothing.backfitting.fit import BackfitEstimate
 from pcrpls.models.additive.anova import nested_fits
 from pcrpls.models.regression.generalised import GeneralisedState
 from pcrpls.results.state import State
@@ -22,6 +24,8 @@ from pcrpls.results.stats.inference import InferenceState, ratio
 class AdditiveState(GeneralisedState, InferenceState):
     """A predictor that is a constant plus a function for each term."""
 
+    estimate: AdditiveEstimate | BackfitEstimate
+
     @property
     @abstractmethod
     def edf(self) -> float:
@@ -31,11 +35,6 @@ class AdditiveState(GeneralisedState, InferenceState):
     @abstractmethod
     def score(self) -> float:
         """The value of the criterion that judges the smoothness."""
-
-    @property
-    @abstractmethod
-    def unexplained(self) -> float:
-        """The variance of the residuals over that of the response."""
 
     @property
     @abstractmethod
@@ -63,19 +62,6 @@ class AdditiveState(GeneralisedState, InferenceState):
     def term_tests(self) -> pd.DataFrame:
         """The table of `anova` for this fit alone."""
 
-    @property
-    @abstractmethod
-    def term_labels(self) -> list[str]: ...
-
-    @abstractmethod
-    def term_effects(self, x: Floats, labels: Sequence[str]) -> tuple[Floats, Floats]:
-        """Each term's part (rows, terms) of the linear predictor, and its standard error."""
-
-    @property
-    @abstractmethod
-    def constant(self) -> float:
-        """What the terms leave of the linear predictor, but for an offset."""
-
     @abstractmethod
     def leverage(self) -> Floats: ...
 
@@ -84,12 +70,8 @@ class AdditiveState(GeneralisedState, InferenceState):
         return self.nobs - self.edf
 
     @property
-    def dispersion(self) -> Floats:
-        return np.array([[self.scale]])
-
-    @property
     def rsquared_adj(self) -> float:
-        return float(1 - self.unexplained * ratio(self.nobs - 1, self.df_resid))
+        return float(1 - self.estimate.unexplained * ratio(self.nobs - 1, self.df_resid))
 
     def working(self) -> tuple[Floats, Floats]:
         """The working weights and the working residuals of the rows kept."""
@@ -113,15 +95,7 @@ class AdditiveState(GeneralisedState, InferenceState):
         return {name: v[self.interpretable] for name, v in super().tidy_columns().items()}
 
     def glance_values(self) -> dict[str, Any]:
-        return {
-            "df": self.edf,
-            "logLik": self.log_likelihood,
-            "AIC": self.criterion(2),
-            "BIC": self.criterion(float(np.log(self.nobs))),
-            "deviance": self.deviance,
-            "df.residual": self.df_resid,
-            "adj.r.squared": self.rsquared_adj,
-        }
+        return {"df": self.edf, **super().glance_values(), "adj.r.squared": self.rsquared_adj}
 
     def augment_columns(self, newdata: Any) -> dict[str, Any]:
         columns = super().augment_columns(newdata)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 import pandas as pd
 
-from pcrpls.errors import flag, significance_level
+from pcrpls.errors import significance_level
 from pcrpls.models.additive.base import AdditiveState
 from pcrpls.models.additive.r_code import mgcv_call
 from pcrpls.models.additive.state import GAMState
@@ -16,7 +16,6 @@ from pcrpls.models.regression.generalised import GeneralisedResults
 from pcrpls.rcode.script import Script
 from pcrpls.results.page import Page
 from pcrpls.results.state import ByResponse
-from pcrpls.results.stats.inference import two_sided_p
 from pcrpls.results.views.kinds import View
 from pcrpls.tables.table import Cell, Table
 
@@ -165,13 +164,12 @@ class GAMResults(GeneralisedResults[AdditiveState]):
     @property
     def tvalues(self) -> ByResponse:
         """Each parametric coefficient over its standard error."""
-        return self._by_param(self._state.t).iloc[: len(self._state.parametric_names)]
+        return self._by_param(self._state.t).iloc[self._state.interpretable]
 
     @property
     def pvalues(self) -> ByResponse:
         """Two-sided p-values of the parametric coefficients. For the rest, see `smooth_tests`."""
-        p = self._by_param(two_sided_p(self._state.t, self._state.test_df))
-        return p.iloc[: len(self._state.parametric_names)]
+        return self._by_param(self._state.p).iloc[self._state.interpretable]
 
     def _by_param(self, values: Any) -> ByResponse:
         return self._state.by_response(values, self._state.param_names)
@@ -228,10 +226,4 @@ class GAMResults(GeneralisedResults[AdditiveState]):
         >>> list(fit.predict_terms())
         ['education', 's(age)']
         """
-        state = self._state
-        rows, labels = state.rows(newdata), state.term_labels
-        effects, errors = (
-            pd.DataFrame(v, rows.index, labels) for v in state.term_effects(rows.x, labels)
-        )
-        effects.attrs["constant"] = state.constant
-        return (effects, errors) if flag("se", se) else effects
+        return self._state.predict_terms(newdata, se)

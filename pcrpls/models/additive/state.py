@@ -60,10 +60,6 @@ class GAMState(AdditiveState):
         return self.estimate.score
 
     @property
-    def unexplained(self) -> float:
-        return self.estimate.unexplained
-
-    @property
     def converged(self) -> bool:
         return self.estimate.converged
 
@@ -139,7 +135,7 @@ class GAMState(AdditiveState):
         return [*self.parametric_terms, *self.smooth_terms]
 
     @property
-    def constant(self) -> float:
+    def term_constant(self) -> float:
         return float(self.predictor.coef[0]) * self.design.intercept
 
     def term_effects(self, x: Floats, labels: Sequence[str]) -> tuple[Floats, Floats]:

@@ -10,32 +10,33 @@ import numpy as np
 
 from pcrpls.arrays import Floats
 from pcrpls.data.values import SECONDS_IN, Factor, Numbers
-from pcrpls.errors import flag, significance_level
+from pcrpls.errors import flag
+from pcrpls.formula.smooths import variable_of
 from pcrpls.linalg.decompose import triangle
 from pcrpls.methods.regression.families import Response
 from pcrpls.methods.smoothing.additive.terms import CentredSmooth
+from pcrpls.models.additive.backfit_state import BackfitState
 from pcrpls.models.additive.base import AdditiveState
 from pcrpls.models.additive.state import GAMState
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.dates import on_calendar
 from pcrpls.plots.marks import Points, Rug
 from pcrpls.plots.panels import Panels
-from pcrpls.results.stats.inference import critical_value, ratio
+from pcrpls.results.stats.inference import ratio
 from pcrpls.results.views.curves import curve_view, surface_chart
 from pcrpls.results.views.kinds import ROWS, SLOPES, view
 from pcrpls.results.views.residual_panels import CheckedRows, diagnostic_views
 from pcrpls.results.views.rows import predicted, residuals
-from pcrpls.results.views.terms import TermEffect, against_its_variables, chosen_terms, terms_title
+from pcrpls.results.views.terms import TermEffect, against_its_variables, chosen_terms, row_effects
 
-_CURVE_STEPS = 200
+_CURVE_STEPS, _BACKFIT_STEPS = 200, 300
 
 
 @view("terms", SLOPES, ROWS, aliases="partial smooth")
 def terms(state: GAMState, *, terms: Any = None, data: bool = False, alpha: float = 0.05) -> Panels:
     """The smooth terms, then the others. `data` adds the partial residuals."""
     smooths = {smooth.label: smooth for smooth in state.smooths}
-    labels = chosen_terms(every := [*smooths, *state.parametric_terms], terms)
-    critical = float(critical_value(significance_level(alpha), state.test_df))
+    labels, critical, title = chosen_terms(state, [*smooths, *state.parametric_terms], terms, alpha)
     working = state.working()[1] if flag("data", data) else None
     charts = [
         _SmoothPanel(state, smooths[label], critical).chart(working)
@@ -43,8 +44,7 @@ def terms(state: GAMState, *, terms: Any = None, data: bool = False, alpha: floa
         else _parametric(state, label, critical, working)
         for label in labels
     ]
-    left_out = len(every) - len(labels) if terms is None else 0
-    return Panels(terms_title(alpha, len(labels), left_out), charts)
+    return Panels(title, charts)
 
 
 def _parametric(state: GAMState, label: str, critical: float, working: Floats | None) -> Chart:
@@ -83,12 +83,12 @@ class _SmoothPanel:
         margin = np.linalg.norm(columns @ self.margin_root, axis=1)
         curve = TermEffect(self.title, columns @ self.coef, margin, x_name=covariate.name)
         if by and not by.levels:
-            chart = curve_panel(self.state, curve, grid, x, None)
+            chart = _curve_panel(self.state, curve, grid, x, None)
             return replace(chart, y=Axis(f"Coefficient of {by.name}"))
         if working is not None:
             effect = self.smooth.effect(self.state.frame.x[self.rows], self.coef)
             working = effect + working[self.rows]
-        return curve_panel(self.state, curve, grid, x, working)
+        return _curve_panel(self.state, curve, grid, x, working)
 
     def _surface(self) -> Chart:
         names = [covariate.name.strip("`") for covariate in self.smooth.term.covariates]
@@ -108,7 +108,33 @@ class _SmoothPanel:
         return TermEffect(self.title, self.coef, margin, groups=groups, x_name=x_name).chart()
 
 
-def curve_panel(
+@view("terms", ROWS, aliases="partial smooth")
+def backfitted_terms(
+    state: BackfitState, *, terms: Any = None, data: bool = False, alpha: float = 0.05
+) -> Panels:
+    """In the formula's order, as R's `plot.Gam` draws them. `data` adds the partial residuals."""
+    labels, critical, title = chosen_terms(state, state.term_labels, terms, alpha)
+    working = state.working()[1] if flag("data", data) else None
+    charts = [
+        _backfitted_curve(state, term, critical)
+        if term.label in state.parts
+        else against_its_variables(term, state.frame).chart()
+        for term in row_effects(state, labels, critical, working)
+    ]
+    return Panels(title, charts)
+
+
+def _backfitted_curve(state: BackfitState, term: TermEffect, critical: float) -> Chart:
+    label, columns = term.label, state.frame.x[:, state.design.term_slices[term.label]]
+    x = columns[:, 0]
+    even = np.linspace(x.min(), x.max(), _BACKFIT_STEPS)
+    grid = np.union1d(even, np.quantile(x, np.linspace(0, 1, 100)))
+    effect, se = state.effect_of(label, grid[:, None] ** np.arange(1, columns.shape[1] + 1))
+    curve = TermEffect(label, effect, critical * se, x_name=variable_of(label))
+    return _curve_panel(state, curve, grid, x, term.partial)
+
+
+def _curve_panel(
     state: AdditiveState, curve: TermEffect, grid: Floats, x: Floats, partial: Floats | None
 ) -> Chart:
     """A curve over its `grid`, with a rug of the rows' x and any partial residuals."""
@@ -140,10 +166,11 @@ def _checked_rows(state: AdditiveState) -> CheckedRows:
     )
 
 
-WHOLE_FIT = (
+_WHOLE_FIT = (
     curve_view(AdditiveState.prediction),
     *diagnostic_views(_checked_rows),
     residuals,
     predicted,
 )
-ADDITIVE = terms, *WHOLE_FIT
+ADDITIVE = terms, *_WHOLE_FIT
+BACKFITTED = backfitted_terms, *_WHOLE_FIT

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Protocol, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,30 +12,29 @@ import scipy
 
 from pcrpls.arrays import Floats
 from pcrpls.errors import PcrplsError, warn
-from pcrpls.methods.regression.families import Family
+from pcrpls.methods.regression.families import Family, family_named
 from pcrpls.methods.regression.glm import estimate
 from pcrpls.methods.regression.glm_problem import GLMProblem
 from pcrpls.models.regression.generalised import GeneralisedState
 from pcrpls.results.stats.inference import ratio
 
 
-class DevianceFit(Protocol):
-    """What a test of deviances needs of a fit."""
+class ComparedFit(NamedTuple):
+    """What a test of deviances needs of a fit, when the fits are of several kinds."""
+
+    family_name: str
+    link_name: str
+    deviance: float
+    df_resid: float
+    scale: float
+    variables: set[str]
 
     @property
-    def family(self) -> Family: ...
-    @property
-    def family_name(self) -> str: ...
-    @property
-    def link_name(self) -> str: ...
-    @property
-    def deviance(self) -> float: ...
-    @property
-    def df_resid(self) -> float: ...
-    @property
-    def scale(self) -> float: ...
+    def family(self) -> Family:
+        return family_named(self.family_name)
 
 
+DevianceFit = GeneralisedState | ComparedFit
 Fit = TypeVar("Fit", bound=DevianceFit)
 
 

@@ -117,6 +117,15 @@ class GeneralisedState(State, ABC):
     def criterion(self, penalty: float) -> float:
         return -2 * self.log_likelihood + penalty * self.parameter_count
 
+    def glance_values(self) -> dict[str, Any]:
+        return {
+            "logLik": self.log_likelihood,
+            "AIC": self.criterion(2),
+            "BIC": self.criterion(float(np.log(self.nobs))),
+            "deviance": self.deviance,
+            "df.residual": self.df_resid,
+        }
+
     @property
     def responses(self) -> list[str]:
         """One name: that of the successes, if the response is cbind(successes, failures)."""

@@ -134,15 +134,8 @@ class GLMState(RegressionState, GeneralisedState):
         )
 
     def glance_values(self) -> dict[str, Any]:
-        return {
-            "null.deviance": self.null_deviance,
-            "df.null": self.nobs - self.has_intercept,
-            "logLik": self.log_likelihood,
-            "AIC": self.criterion(2),
-            "BIC": self.criterion(float(np.log(self.nobs))),
-            "deviance": self.deviance,
-            "df.residual": self.df_resid,
-        }
+        null = {"null.deviance": self.null_deviance, "df.null": self.nobs - self.has_intercept}
+        return null | super().glance_values()
 
     def augment_columns(self, newdata: Any) -> dict[str, Any]:
         """As in broom, `.fitted` is the linear predictor, and `.resid` the deviance residual."""

@@ -128,7 +128,7 @@ class OLSState(LinearState, RegressionState):
 
     @property
     def test_df(self) -> float:
-        return self.nobs - self.has_intercept - self.df_model
+        return self.df_resid
 
     def unscaled_mean_variance(self, x: Floats) -> Floats:
         whitened = (x - self.path.x_mean) @ self.path.root

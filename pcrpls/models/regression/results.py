@@ -8,13 +8,12 @@ from typing import Any, ClassVar, TypeVar
 
 import pandas as pd
 
-from pcrpls.errors import PcrplsError, flag, one_of, significance_level
+from pcrpls.errors import PcrplsError, one_of, significance_level
 from pcrpls.models.regression.hypotheses import Hypothesis
 from pcrpls.models.regression.state import RegressionState
 from pcrpls.results.base import Results
 from pcrpls.results.collinearity import inflation_table
 from pcrpls.results.state import ByResponse
-from pcrpls.results.stats.inference import two_sided_p
 
 Regression = TypeVar("Regression", bound=RegressionState, covariant=True)
 
@@ -37,8 +36,7 @@ class RegressionResults(Results[Regression]):
     @property
     def pvalues(self) -> ByResponse:
         """Two-sided p-values for a coefficient of zero."""
-        state = self._state
-        return state.by_response(two_sided_p(state.t, state.test_df), state.param_names)
+        return self._state.by_response(self._state.p, self._state.param_names)
 
     def conf_int(
         self, alpha: float = 0.05, *, level: float | None = None, method: str = "wald"
@@ -216,15 +214,8 @@ class RegressionResults(Results[Regression]):
         >>> list(fit.predict_terms())
         ['ns(age, 4)', 'education']
         """
-        state = self._state
-        state.check_one_response("predict_terms")
-        rows, labels = state.rows(newdata), list(state.design.term_slices)
-        effects, errors = (
-            pd.DataFrame(values, rows.index, labels)
-            for values in state.term_effects(rows.x, labels)
-        )
-        effects.attrs["constant"] = state.term_constant
-        return (effects, errors) if flag("se", se) else effects
+        self._state.check_one_response("predict_terms")
+        return self._state.predict_terms(newdata, se)
 
     @property
     def steps(self) -> pd.DataFrame:

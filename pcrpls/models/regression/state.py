@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
@@ -53,6 +54,11 @@ class RegressionState(InferenceState):
     @abstractmethod
     def unscaled_root(self) -> Floats:
         """A root (params, rank) of the inverse of the weighted cross-products."""
+
+    @property
+    @abstractmethod
+    def dispersion(self) -> Floats:
+        """The covariance (responses, responses) of the errors."""
 
     @property
     @abstractmethod
@@ -161,11 +167,8 @@ class RegressionState(InferenceState):
             column[self.used] = values
         return columns
 
-    def term_effects(self, x: Floats, labels: list[str]) -> tuple[Floats, Floats]:
-        """Each term's part (rows, terms) of the linear predictor, and its standard error.
-
-        As in R, a model with an intercept has them centred on the plain means of its rows.
-        """
+    def term_effects(self, x: Floats, labels: Sequence[str]) -> tuple[Floats, Floats]:
+        """As in R, a model with an intercept has them centred on the plain means of its rows."""
         x, first = x - self._plain_means(), int(self.has_intercept)
         coef, root = self.centred_coef[first:], self.covariance_root[first:]
         effects, se = np.empty((2, len(x), len(labels)))
@@ -178,7 +181,6 @@ class RegressionState(InferenceState):
 
     @property
     def term_constant(self) -> float:
-        """What the terms leave of the linear predictor, but for the offset."""
         return float(self.centred(self._plain_means()[None])[0] @ self.centred_coef)
 
     def _plain_means(self) -> Floats:

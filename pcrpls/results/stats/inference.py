@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import scipy
 
 from pcrpls.arrays import Floats
-from pcrpls.errors import PcrplsError, warn
+from pcrpls.errors import PcrplsError, flag, warn
 from pcrpls.results.state import State
 from pcrpls.tables.table import Table
 
@@ -58,17 +60,29 @@ class InferenceState(State, ABC):
 
     @property
     @abstractmethod
-    def dispersion(self) -> Floats:
-        """The covariance (responses, responses) of the errors."""
+    def test_df(self) -> float:
+        """The degrees of freedom of the t tests, or infinity for z tests."""
+
+    @abstractmethod
+    def term_effects(self, x: Floats, labels: Sequence[str]) -> tuple[Floats, Floats]:
+        """Each term's part (rows, terms) of the linear predictor, and its standard error."""
 
     @property
     @abstractmethod
-    def test_df(self) -> float:
-        """The degrees of freedom of the t tests, or infinity for z tests."""
+    def term_constant(self) -> float:
+        """What the terms leave of the linear predictor, but for an offset."""
+
+    @property
+    def term_labels(self) -> list[str]:
+        return list(self.design.term_slices)
 
     @property
     def t(self) -> Floats:
         return ratio(self.estimates, self.standard_errors)
+
+    @property
+    def p(self) -> Floats:
+        return two_sided_p(self.t, self.test_df)
 
     @property
     def stacked_names(self) -> pd.Index:
@@ -78,18 +92,25 @@ class InferenceState(State, ABC):
         return pd.MultiIndex.from_product([list(responses), self.param_names])
 
     def tidy_columns(self) -> dict[str, Floats]:
-        tests = {"statistic": self.t, "p.value": two_sided_p(self.t, self.test_df)}
+        tests = {"statistic": self.t, "p.value": self.p}
         return {"estimate": self.estimates, "std.error": self.standard_errors, **tests}
 
     def limits(self, alpha: float) -> tuple[Floats, Floats]:
         margin = critical_value(alpha, self.test_df) * self.standard_errors
         return self.estimates - margin, self.estimates + margin
 
+    def predict_terms(self, newdata: Any, se: bool) -> Any:
+        rows, labels = self.rows(newdata), self.term_labels
+        found = self.term_effects(rows.x, labels)
+        effects, errors = (pd.DataFrame(values, rows.index, labels) for values in found)
+        effects.attrs["constant"] = self.term_constant
+        return (effects, errors) if flag("se", se) else effects
+
     def inference_table(self, title: str, response: int, shown: list[int]) -> Table:
         """The familiar table for one response, at the positions `shown` of `params`."""
-        letter, t, names = "z" if np.isinf(self.test_df) else "t", self.t, self.param_names
-        p = two_sided_p(t, self.test_df)
-        columns = np.stack([self.estimates, self.standard_errors, t, p, *self.limits(0.05)])
+        letter, names = "z" if np.isinf(self.test_df) else "t", self.param_names
+        limits = self.limits(0.05)
+        columns = np.stack([self.estimates, self.standard_errors, self.t, self.p, *limits])
         return Table(
             title,
             ["", "coef", "std err", letter, f"P>|{letter}|", "[0.025", "0.975]"],

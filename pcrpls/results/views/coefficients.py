@@ -13,7 +13,6 @@ from pcrpls.plots.labels import EndNames
 from pcrpls.plots.marks import Bundle, Guide, Line
 from pcrpls.results.linear_state import LinearState
 from pcrpls.results.state import State
-from pcrpls.results.stats.inference import InferenceState
 from pcrpls.results.views.kinds import DATA, PATH, POINTS, SLOPES, view
 from pcrpls.results.views.options import responses_shown, titled, where
 from pcrpls.results.views.path_axes import PathAxis, across, path_axis
@@ -29,33 +28,9 @@ def coefficients(
 ) -> Chart:
     units = one_of("units", units or ("scaled" if state.scaling.scale else "data"), UNITS)
     shown = responses_shown(state, response)
-    table = pd.DataFrame(state.slopes(units), state.design.columns, state.responses).iloc[
-        :, list(shown)
-    ]
-    return by_column(
-        titled("Coefficients", state, shown), UNITS[units], table, axis=state.design.axis
-    )
-
-
-@view("coefficients", SLOPES, aliases="coef params", by_response=True)
-def estimates(
-    state: InferenceState, *, units: str = "data", response: str | None = None, alpha: float = 0.05
-) -> Chart:
-    """The slopes of least squares or a glm, with their confidence intervals."""
-    shown, columns = responses_shown(state, response), state.design.columns
-    units = one_of("units", units, UNITS if isinstance(state, LinearState) else ["data"])
-    lengths = state.unit_lengths(units)[:, None] if isinstance(state, LinearState) else 1
-    slopes, low, high = (
-        pd.DataFrame(values[-len(columns) :] * lengths, columns, state.responses).iloc[
-            :, list(shown)
-        ]
-        for values in (state.estimates, *state.limits(alpha))
-    )
+    table = pd.DataFrame(state.slopes(units), state.design.columns, state.responses)
     title = titled("Coefficients", state, shown)
-    if len(shown) > 1:
-        return by_column(title, UNITS[units], slopes, axis=state.design.axis)
-    label = f"{UNITS[units]}, with its {100 * (1 - alpha):g}% confidence interval"
-    return by_column(title, label, slopes, limits=pd.concat([low, high], axis=1))
+    return by_column(title, UNITS[units], table.iloc[:, list(shown)], axis=state.design.axis)
 
 
 @view("path", PATH, POINTS, aliases="coefpath coefficientpath trace")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any
@@ -12,7 +12,7 @@ import pandas as pd
 
 from pcrpls.arrays import Floats, Ints
 from pcrpls.data.values import SECONDS_IN, Factor, Numbers, Value
-from pcrpls.errors import PcrplsError, did_you_mean, flag, quoted, significance_level
+from pcrpls.errors import PcrplsError, did_you_mean, quoted, significance_level
 from pcrpls.formula.coding import CodedTerm
 from pcrpls.formula.design import evaluated
 from pcrpls.formula.frame import ModelFrame
@@ -20,10 +20,8 @@ from pcrpls.formula.syntax import names_in
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.dates import on_calendar
 from pcrpls.plots.marks import Band, Levels, Line, Points
-from pcrpls.plots.panels import Panels
 from pcrpls.plots.style import COLOURS, shortened
-from pcrpls.results.stats.inference import critical_value
-from pcrpls.results.views.kinds import ONE_RESPONSE, ROWS, SLOPES, View
+from pcrpls.results.stats.inference import InferenceState, critical_value
 
 MOST_PANELS = 24
 # A curve has at most about so many points, and an axis names at most so many levels.
@@ -107,7 +105,19 @@ class TermEffect:
         return Axis(f"Effect and partial residual ({beyond} off the scale)", limits=(low, high))
 
 
-def chosen_terms(labels: Sequence[str], terms: str | Sequence[str] | None) -> list[str]:
+def chosen_terms(
+    state: InferenceState, every: Sequence[str], terms: Any, alpha: float
+) -> tuple[list[str], float, str]:
+    """The labels of the terms to draw, the critical value of their bands, and the title."""
+    labels = _asked_for(every, terms)
+    critical = float(critical_value(significance_level(alpha), state.test_df))
+    title = f"Terms, with {100 * (1 - alpha):g}% pointwise bands"
+    if terms is None and len(labels) < len(every):
+        title += f": the first {len(labels)} of {len(every)}"
+    return labels, critical, title
+
+
+def _asked_for(labels: Sequence[str], terms: str | Sequence[str] | None) -> list[str]:
     """The terms that a caller asks for; by default, as many as a figure can hold."""
     if terms is None:
         return list(labels[:MOST_PANELS])
@@ -121,33 +131,13 @@ def chosen_terms(labels: Sequence[str], terms: str | Sequence[str] | None) -> li
     return [str(term) for term in asked]
 
 
-def terms_title(alpha: float, shown: int, left_out: int) -> str:
-    title = f"Terms, with {100 * (1 - alpha):g}% pointwise bands"
-    return title + f": the first {shown} of {shown + left_out}" * (left_out > 0)
-
-
-def terms_view(terms_of: Callable[[Any, list[str]], tuple[Floats, Floats, Floats]]) -> View:
-    """The plot of terms, for a state that has a `test_df`.
-
-    For the rows kept, `terms_of` gives the effects and the standard errors (rows, terms) of the
-    terms with these labels, and the working residuals.
-    """
-
-    def panels(state: Any, *, terms: Any = None, data: bool = True, alpha: float = 0.05) -> Panels:
-        every = list(state.design.term_slices)
-        labels = chosen_terms(every, terms)
-        effects, se, residuals = terms_of(state, labels)
-        margins = se * critical_value(significance_level(alpha), state.test_df)
-        charts = []
-        for label, effect, margin in zip(labels, effects.T, margins.T, strict=True):
-            term = TermEffect(
-                label, effect, margin, effect + residuals if flag("data", data) else None
-            )
-            charts.append(against_its_variables(term, state.frame).chart())
-        left_out = len(every) - len(labels) if terms is None else 0
-        return Panels(terms_title(alpha, len(labels), left_out), charts)
-
-    return View("terms", panels, (SLOPES, ROWS, ONE_RESPONSE), "partial partialresiduals")
+def row_effects(
+    state: InferenceState, labels: list[str], critical: float, working: Floats | None
+) -> Iterator[TermEffect]:
+    """These terms on the rows kept. The `working` residuals give their partial residuals."""
+    effects, se = state.term_effects(state.frame.x, labels)
+    for label, effect, margin in zip(labels, effects.T, critical * se.T, strict=True):
+        yield TermEffect(label, effect, margin, None if working is None else effect + working)
 
 
 def against_its_variables(term: TermEffect, frame: ModelFrame) -> TermEffect:
