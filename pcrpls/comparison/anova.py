@@ -59,8 +59,8 @@ def _check_same_rows(first: State, other: State, number: int) -> None:
     if a is None or b is None:
         same = first.responses == other.responses
     else:
-        weights = [np.ones(len(f.y)) if f.weights is None else f.weights for f in (a, b)]
-        same = np.array_equal(a.y, b.y) and np.array_equal(weights[0], weights[1])
+        same_weights = np.array_equal(first.sample.weights, other.sample.weights)
+        same = same_weights and np.array_equal(a.y, b.y)
     if not same:
         raise PcrplsError(
             f"anova needs the same response and weights on the same rows, but fits 1 and "

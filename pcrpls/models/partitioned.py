@@ -100,15 +100,13 @@ def check_plan(plan: ValidationPlan) -> None:
 
 def _dealer(learner: PartitionedLearner, plan: ValidationPlan) -> tuple[Dealer, Scheme]:
     if isinstance(plan.segments, str):
-        return partial(assign_folds.by_column, plan.segments), Scheme(
-            "column", column=plan.segments
-        )
+        scheme = Scheme("column", column=plan.segments)
+        return partial(assign_folds.by_column, plan.segments), scheme
     count, how = whole_number("segments", plan.segments, least=2), Scheme(plan.segment_type)
     if plan.segment_type == "random":
         how = replace(how, seed=plan.recorded_seed, within_partitions=True)
-        return partial(
-            assign_folds.at_random, count, int(stream(plan.seed).runif(1)[0] * 2**32)
-        ), how
+        seed = int(stream(plan.seed).runif(1)[0] * 2**32)
+        return partial(assign_folds.at_random, count, seed), how
     sizes = assign_folds.partition_sizes(learner.columns(), learner.selection)
     return partial(assign_folds.in_order, count, plan.segment_type == "consecutive", sizes), how
 

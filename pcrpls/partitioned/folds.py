@@ -164,9 +164,8 @@ def _sum(a: Triangular, b: Triangular) -> Triangular:
 def _added(
     first: dict[Hashable, Any], second: dict[Hashable, Any], add: Callable[[Any, Any], Any] = np.add
 ) -> dict[Hashable, Any]:
-    both = (
-        first | second | {key: add(first[key], second[key]) for key in first.keys() & second.keys()}
-    )
+    sums = {key: add(first[key], second[key]) for key in first.keys() & second.keys()}
+    both = first | second | sums
     _check_count(len(both))
     return both
 

@@ -73,9 +73,8 @@ class Selection:
 
         interpreter.check_spectra(np.flatnonzero(chosen))
         gaps: dict[str, Bools] = {label: value.missing for label, value in values.items()}
-        gaps |= dict(missing_in_columns(interpreter.scope, self.plain)) | {
-            "weights": np.isnan(weights)
-        }
+        gaps |= missing_in_columns(interpreter.scope, self.plain)
+        gaps["weights"] = np.isnan(weights)
         complete = chosen.copy()
         for name, missing in gaps.items():
             if self.must_be_complete and (missing & chosen).any():

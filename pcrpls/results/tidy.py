@@ -26,15 +26,11 @@ def tidy_table(state: State) -> pd.DataFrame:
 def glance_table(state: State) -> pd.DataFrame:
     values: dict[str, Any] = {p.name: int(v) if p.whole else v for p, v in state.tuning.items()}
     values |= state.glance_values()
-    values |= dict(
-        zip(
-            ["cv.error", "cv.std.error"], state.cv_error() if state.validation else [], strict=False
-        )
-    )
+    if state.validation:
+        values |= zip(["cv.error", "cv.std.error"], state.cv_error(), strict=False)
+    values["nobs"] = state.nobs
     shape = 1, max(len(state.responses), 1)
-    return _by_response(
-        state, {k: np.broadcast_to(v, shape) for k, v in (values | {"nobs": state.nobs}).items()}
-    )
+    return _by_response(state, {name: np.broadcast_to(v, shape) for name, v in values.items()})
 
 
 def _by_response(state: State, columns: Mapping[str, Any]) -> pd.DataFrame:

@@ -44,12 +44,8 @@ def glm_to_r(state: GLMState, with_rows: bool, fit: object) -> RValue:
     plain = list_to_r(state, family=state.family_name, link=state.link_name)
     if not _is_whole(state, with_rows):
         return plain
-    parts, frame, used, (root_w, residuals) = (
-        _LinearParts(state, plain),
-        state.frame,
-        state.used,
-        state.working,
-    )
+    parts, frame, used = _LinearParts(state, plain), state.frame, state.used
+    root_w, residuals = state.working
     response, eta = Response.of(frame.y, frame.weights), state.linear(frame.x, frame.offset)
     (means, slopes), weights = state.means(eta), np.zeros(len(eta))
     weights[used] = root_w**2

@@ -143,9 +143,8 @@ def _with_bands(spline: Fields, problem: SplineProblem, curve: Curve) -> tuple[S
         criteria["gcv"] = problem.nobs * rss / smooth.df_resid**2
     if spline.scalar("cv") and OURS not in spline:
         criteria["loo"] = spline.number("cv.crit")
-    return replace(smooth, curve=curve, rss=rss, criteria=criteria), replace(
-        at_points, fitted=fitted
-    )
+    smooth = replace(smooth, curve=curve, rss=rss, criteria=criteria)
+    return smooth, replace(at_points, fitted=fitted)
 
 
 def _lean(spline: Fields, curve: Curve) -> Smooth:

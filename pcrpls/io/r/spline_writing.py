@@ -73,10 +73,6 @@ def _of_rows(state: SplineState) -> dict[str, object]:
     elements: dict[str, object] = {"x": points.x, "y": at.fitted, "w": points.w, "yin": points.y}
     elements |= {"lev": at.leverage, "pen.crit": float(points.w @ (points.y - at.fitted) ** 2)}
     if frame is not None:
-        w = np.ones(len(frame.y)) if frame.weights is None else frame.weights
-        elements["data"] = {
-            "x": frame.x[:, 0],
-            "y": frame.y[:, 0],
-            "w": w / state.source.mean_weight,
-        }
+        w = state.sample.weights / state.source.mean_weight
+        elements["data"] = {"x": frame.x[:, 0], "y": frame.y[:, 0], "w": w}
     return elements

@@ -192,14 +192,12 @@ class GAMState(AdditiveState):
             kept = lengths > 0
             z = np.linalg.lstsq(root[kept] / lengths[kept, None], coef[kept] / lengths[kept])[0]
             df[j], squares[j] = kept.sum(), ratio(z @ z, self.scale) if kept.any() else np.nan
-        if not self.family.free_dispersion:
-            return self._tests(
-                self.parametric_terms, df, df, squares, scipy.special.chdtrc(df, squares)
-            )
-        f = ratio(squares, df)
-        return self._tests(
-            self.parametric_terms, df, df, f, scipy.special.fdtrc(df, self.df_resid, f)
-        )
+        if self.family.free_dispersion:
+            statistic = ratio(squares, df)
+            p = scipy.special.fdtrc(df, self.df_resid, statistic)
+        else:
+            statistic, p = squares, scipy.special.chdtrc(df, squares)
+        return self._tests(self.parametric_terms, df, df, statistic, p)
 
     @property
     def df_for_anova(self) -> float:

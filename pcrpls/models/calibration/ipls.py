@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,6 @@ from pcrpls.models.components.results import ComponentPage, ComponentResults
 from pcrpls.models.options import FIT_PARAMETERS, Options
 from pcrpls.models.request import Request
 from pcrpls.models.training import data_notes
-from pcrpls.results.page import Page
 from pcrpls.results.views.kinds import View
 from pcrpls.tables.summary import table_of
 from pcrpls.tables.table import Cell, Table
@@ -50,7 +49,7 @@ class IPLSPage(ComponentPage[IPLSState]):
 class IPLSResults(ComponentResults[IPLSState]):
     """The result of `ipls`. Its slopes are 0 outside the chosen intervals."""
 
-    _page: ClassVar[type[Page[Any]]] = IPLSPage
+    _page = IPLSPage
 
     @staticmethod
     def _views() -> Sequence[View]:

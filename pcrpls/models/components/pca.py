@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, Literal, NoReturn, Self, Unpack
+from typing import Any, Literal, NoReturn, Self, Unpack
 
 import numpy as np
 import pandas as pd
@@ -20,10 +20,9 @@ from pcrpls.models.components.state import ComponentState
 from pcrpls.models.options import SCALE_PARAMETER
 from pcrpls.models.request import Request
 from pcrpls.models.training import noted
-from pcrpls.rcode.script import Script
 from pcrpls.results.base import PathResults
 from pcrpls.results.linear_state import IntervalCache
-from pcrpls.results.page import MOST_COEFFICIENTS, Page, PathColumn
+from pcrpls.results.page import MOST_COEFFICIENTS, PathColumn
 from pcrpls.results.state import Point, Rule
 from pcrpls.results.views.kinds import View
 from pcrpls.tables.summary import table_of
@@ -119,8 +118,7 @@ class PCAPage(ComponentPage[PCAState]):
 class PCAResults(PathResults[PCAState]):
     """The result of `pca`. Scores and loadings cover every component that was found."""
 
-    _page: ClassVar[type[Page[Any]]] = PCAPage
-    _r_writer: ClassVar[Callable[[Any, Script], str] | None] = prcomp_code
+    _page, _r_writer = PCAPage, prcomp_code
 
     @staticmethod
     def _views() -> Sequence[View]:

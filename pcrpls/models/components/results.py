@@ -196,28 +196,24 @@ class ComponentResults(LinearResults[AnyComponents]):
         )
 
 
+def _views_with_criteria() -> Sequence[View]:
+    from pcrpls.models.components.views import WITH_CRITERIA
+
+    return WITH_CRITERIA
+
+
 class PCRResults(ComponentResults[PCRState]):
     """The result of `pcr`."""
 
+    _views = staticmethod(_views_with_criteria)
     criteria = property(criteria)
-
-    @staticmethod
-    def _views() -> Sequence[View]:
-        from pcrpls.models.components.views import WITH_CRITERIA
-
-        return WITH_CRITERIA
 
 
 class PLSResults(ComponentResults[PLSState]):
     """The result of `plsr`. With one response, `df_model` is the trace of the fit's Jacobian."""
 
+    _views = staticmethod(_views_with_criteria)
     criteria = property(criteria)
-
-    @staticmethod
-    def _views() -> Sequence[View]:
-        from pcrpls.models.components.views import WITH_CRITERIA
-
-        return WITH_CRITERIA
 
 
 class CPPLSResults(ComponentResults[CPPLSState]):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numbers
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar
 
 import numpy as np
 
@@ -94,9 +93,9 @@ class SurfacePage(ComponentPage[ContinuumState]):
     def path_tables(self) -> list[Table]:
         validation = self.state.validation
         if validation is None or len(self.gammas) == 1 or self.width == 1:
-            return [self.factor_table()]
+            return super().path_tables()
         rmsep = np.sqrt(validation.msep).reshape(-1, self.width)
-        return [self.surface_table(rmsep), self.factor_table()]
+        return [self.surface_table(rmsep), *super().path_tables()]
 
     def surface_table(self, rmsep: Floats) -> Table:
         counts, rows = self.shown_counts(), []
@@ -115,12 +114,6 @@ class SurfacePage(ComponentPage[ContinuumState]):
             return list(range(1, last + 1))
         spread = np.geomspace(3, last, _MOST_COLUMNS - 3).round().astype(int).tolist()
         return sorted({1, 2, *spread, max(self.state.ncomp, 1)})
-
-    def factor_table(self) -> Table:
-        return self.path_table(
-            self.path_title(),
-            [*self.validation_columns(0), *self.shared_columns(), *self.response_columns(0)],
-        )
 
     def shown_points(self) -> list[int]:
         """The chosen gamma's points: all of them, or the first, the last and the chosen."""
@@ -152,15 +145,12 @@ class OneFactorPage(ComponentPage[ContinuumState]):
         return [*super().facts(), ("Gamma", f"{self.state.gamma:.6g}")]
 
     def validation_columns(self, response: int) -> list[PathColumn]:
-        validation, columns = self.state.validation, super().validation_columns(response)
-        if validation is None:
-            return [PathColumn("gamma", self.state.path.gamma, ".4g")]
-        index = divide_or_zero(validation.null_msep - validation.msep, validation.null_msep)
-        return [
-            PathColumn("gamma", self.state.path.gamma, ".4g"),
-            *columns,
-            PathColumn("index", index[:, response], ".4f"),
-        ]
+        columns = [PathColumn("gamma", self.state.path.gamma, ".4g")]
+        columns += super().validation_columns(response)
+        if (held := self.state.validation) is not None:
+            index = divide_or_zero(held.null_msep - held.msep, held.null_msep)
+            columns.append(PathColumn("index", index[:, response], ".4f"))
+        return columns
 
     def shared_columns(self) -> list[PathColumn]:
         explained = [column_squares(f.loadings) @ f.score_ss for f in self.state.path.factors]
@@ -177,8 +167,7 @@ class OneFactorPage(ComponentPage[ContinuumState]):
 class ContinuumResults(ComponentResults[ContinuumState]):
     """The result of `continuum`. Scores and loadings are those of the gamma where it stands."""
 
-    _page: ClassVar[type[Page[Any]]] = SurfacePage
-    _r_writer = None
+    _page, _r_writer = SurfacePage, None
 
     @staticmethod
     def _views() -> Sequence[View]:

@@ -164,10 +164,8 @@ class GeneralisedState(State, ABC):
     def residuals_of(self, kind: str) -> Floats:
         """R's "deviance", "pearson", "working" or "response" residuals, for the rows kept."""
         frame, family = self.frame, self.family
-        r, (mu, slope) = (
-            Response.of(frame.y, frame.weights),
-            self.means(self.linear(frame.x, frame.offset)),
-        )
+        r = Response.of(frame.y, frame.weights)
+        mu, slope = self.means(self.linear(frame.x, frame.offset))
         if kind in {"response", "working"}:
             return r.y - mu if kind == "response" else ratio(r.y - mu, slope)
         with np.errstate(all="ignore"):

@@ -116,9 +116,8 @@ class GLMState(RegressionState, GeneralisedState):
         except PcrplsError:
             return np.nan * self.estimates, "could not be fitted"
         is_settled = found.converged and not may_be_separated(found)
-        return replace(self, estimate=found).estimates, "were separated or did not converge" * (
-            not is_settled
-        )
+        trouble = "" if is_settled else "were separated or did not converge"
+        return replace(self, estimate=found).estimates, trouble
 
     def influence(self) -> Influence:
         used, (root_w, residuals) = self.used, self.working

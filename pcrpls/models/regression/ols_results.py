@@ -127,10 +127,9 @@ class OLSResults(RegressionResults[OLSState], LinearResults[OLSState]):
     @property
     def leverage(self) -> pd.Series:
         """The diagonal of the hat matrix: R's `hatvalues`."""
-        values = self._state.sample.unit_weights * self._state.unscaled_mean_variance(
-            self._state.frame.x
-        )
-        return pd.Series(*self._state.padded(values), name="leverage")
+        state = self._state
+        values = state.sample.unit_weights * state.unscaled_mean_variance(state.frame.x)
+        return pd.Series(*state.padded(values), name="leverage")
 
     def get_prediction(self, newdata: Any = None, *, weights: Any = None) -> Prediction:
         """Predictions with exact intervals for the mean, and for a new row.
@@ -172,6 +171,5 @@ def _new_weights(state: OLSState, newdata: Any, given: Any) -> Floats | None:
     check_weights(weights, given, table.index)
     if newdata is not None:
         return weights
-    return state.padded(weights[state.frame.positions] if table is state.frame.table else weights)[
-        0
-    ]
+    kept = weights[state.frame.positions] if table is state.frame.table else weights
+    return state.padded(kept)[0]

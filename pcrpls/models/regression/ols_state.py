@@ -120,11 +120,9 @@ class OLSState(LinearState, RegressionState):
         return (RegressionState if self.kept.all() else LinearState).collinearity(self)
 
     def condition_number(self) -> float:
-        return (
-            self.collinearity().condition_number
-            if self.has_intercept
-            else super().condition_number()
-        )
+        if self.has_intercept:
+            return self.collinearity().condition_number
+        return super().condition_number()
 
     @property
     def test_df(self) -> float:

@@ -46,10 +46,8 @@ class SubsetsPage(LinearPage[SubsetsState]):
         """The columns' units change no subset."""
         return []
 
-    def omission_notes(self) -> list[str]:
-        shown, total = len(self.shown_points()), len(self.state.path)
-        note = f"Shown: {shown} of {total} sizes. summary(full=True) lists all."
-        return [note] if shown < total else []
+    def omitted(self) -> list[tuple[int, int, str]]:
+        return [(len(self.shown_points()), len(self.state.path), "sizes")]
 
     def notes(self) -> list[str]:
         notes = super().notes()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import html
 import textwrap
-from typing import Any, ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -50,12 +50,8 @@ class Jackknife(pd.DataFrame):
     # The summary's heading, the rows whose cross-products are the covariance, and their labels.
     _parts: tuple[str, Floats, pd.Index]
 
-    def _describe(self, df: int, notes: list[str], *parts: Any) -> Self:
-        self.df_resid, self.notes, self._parts = df, notes, parts
-        return self
-
     def __repr__(self) -> str:
-        return "\n\n".join([super().__repr__(), *map(_wrapped, self.notes)])
+        return "\n\n".join([super().__repr__(), *(textwrap.fill(note, 80) for note in self.notes)])
 
     def _repr_html_(self) -> str | None:
         table = super()._repr_html_()  # type: ignore[misc]
@@ -97,10 +93,6 @@ class Jackknife(pd.DataFrame):
         return Summary(self._parts[0], tables, self.notes)
 
 
-def _wrapped(note: str) -> str:
-    return textwrap.fill(note, 80)
-
-
 def jackknife_of(state: LinearState, units: str) -> Jackknife:
     state.validated("jackknife()")
     design, lengths = state.design, state.unit_lengths(units)[:, None]
@@ -115,11 +107,11 @@ def jackknife_of(state: LinearState, units: str) -> Jackknife:
 
     values, columns = np.stack([coef, se, t, two_sided_p(t, df)], axis=2), pd.Index(design.columns)
     table = Jackknife(state.by_response_and(values, columns, pd.Index(_STATISTICS)))
-    notes = [
-        _CAVEAT.format(df=df),
-        *["A slope that is 0 in every fold has no test."] * bool(np.isnan(t).any()),
-    ]
+    table.df_resid, table.notes = df, [_CAVEAT.format(df=df)]
+    if np.isnan(t).any():
+        table.notes.append("A slope that is 0 in every fold has no test.")
     heading = f"Jackknife at {state.where}" + (", per sd" if units == "scaled" else "")
     several = len(design.responses) > 1
     slopes = pd.MultiIndex.from_product([design.responses, columns]) if several else columns
-    return table._describe(df, notes, heading, spread.mT.reshape(len(spread), -1), slopes)
+    table._parts = heading, spread.mT.reshape(len(spread), -1), slopes
+    return table

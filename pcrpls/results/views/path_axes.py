@@ -35,14 +35,8 @@ class PathAxis:
         parameter, values, value, positions = layout
         x, here = parameter.place(values[positions]), float(parameter.place(np.array(value)))
         order = np.argsort(x, kind="stable")[: np.isfinite(x).sum()]
-        return cls(
-            parameter,
-            axis_of(parameter, np.append(x, here)),
-            positions[order],
-            x[order],
-            value,
-            here,
-        )
+        axis = axis_of(parameter, np.append(x, here))
+        return cls(parameter, axis, positions[order], x[order], value, here)
 
     def choice(self, series: int | None = None) -> list[Guide]:
         label = f"Chosen: {setting(**{self.parameter.name: self.value})}"

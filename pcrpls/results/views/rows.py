@@ -75,11 +75,8 @@ def _rows(state: State, which: str | None, newdata: Any) -> _PlottedRows:
     frame, position = state.frame, state.point.position
     if which is None:
         cheap = frame.y.size * len(state.index) <= _MOST_HELD_OUT
-        which = (
-            "validation"
-            if cheap and state.segments is not None and position is not None
-            else "train"
-        )
+        can_validate = state.segments is not None and position is not None
+        which = "validation" if cheap and can_validate else "train"
     if one_of("without newdata, which", which, ["train", "validation"]) == "train":
         return _PlottedRows(state.observed(frame.y), state.fitted, frame.index, "train")
     state.validated('which="validation"')

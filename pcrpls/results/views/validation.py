@@ -233,10 +233,7 @@ def criterion(
 
 
 def _is_grid(state: State) -> bool:
-    return len(state.values) == 2 and len(np.unique(state.index.get_level_values(0))) not in (
-        1,
-        len(state.index),
-    )
+    return len(state.values) == 2 and 1 < len(state.index.unique(0)) < len(state.index)
 
 
 @view("surface", Need(_is_grid, "several values of both its parameters"), VALIDATION)
@@ -244,12 +241,8 @@ def surface(state: LinearState) -> Chart:
     """The error over two parameters, the second of which counts from 0."""
     (first, count), scale = state.method.parameters, measure_of("rmsep")
     grid, order = np.unique(state.method.points[first.name], return_index=True)
-    values = (
-        ErrorCurve.of(state, 0)
-        .measured(scale)
-        .reshape(len(grid), -1)[order.argsort().argsort(), 1:]
-        .T
-    )
+    errors = ErrorCurve.of(state, 0).measured(scale).reshape(len(grid), -1)
+    values = errors[order.argsort().argsort(), 1:].T
     # The cells meet halfway along the axis as it is drawn.
     power = 2 if first.scale == "root" else 1
     drawn = first.place(grid) ** (1 / power)
