@@ -112,19 +112,22 @@ class Script:
     @cached_property
     def formula(self) -> str:
         """The formula as it was written, but for the terms that R would read otherwise."""
-        # With additional responses, R's cppls cannot expand a dot.
-        return self.written_formula(expand_dot="y_add" in self.options)
+        return self.written_formula(expand_dot=False)
 
     def written_formula(
-        self, *, expand_dot: bool, change: Callable[[Node], Node] = lambda node: node
+        self,
+        *,
+        expand_dot: bool,
+        change: Callable[[Node], Node] = lambda node: node,
+        blocks: Sequence[str] = (),
     ) -> str:
         """The same, for a function of R that may not know the dot. Ask for it once.
 
-        `change` is applied last, to every node.
+        `change` is applied last, to every node. `blocks` are those that other arguments name.
         """
         written, design = parse_formula(self.source.call.formula), self.design
         has_dot = DOT in bare_names(written.right)
-        self._bind_blocks(has_dot)
+        self._bind_blocks(has_dot, blocks)
         for variable in filter(None, [design.outcome, *design.variables.values()]):
             self._set_levels(variable)
         for name, contrast in design.stored_contrasts.items():
@@ -294,7 +297,7 @@ class Script:
         if (step := f"{column} <- {r_call('factor', column, named=named)}") not in self.steps:
             self.steps.append(step)
 
-    def _bind_blocks(self, has_dot: bool) -> None:
+    def _bind_blocks(self, has_dot: bool, others: Sequence[str]) -> None:
         """Let the data hold a block as one matrix column, or as the columns NIR.1, NIR.2, ..."""
         blocks = [name for name, kind in self.design.kinds.items() if kind.width and name != DOT]
         if DOT in self.design.kinds:
@@ -302,10 +305,7 @@ class Script:
             lines = [", ".join(names[k : k + 6]) for k in range(0, len(names), 6)]
             listed = "c(\n  " + ",\n  ".join(lines) + "\n)"
             self.steps.append(f"data[[{literal(SPECTRA)}]] <- as.matrix(data[{listed}])")
-        if isinstance(added := self.options.get("y_add"), str) and self.source.frame:
-            names = [] if added == PER_ROW else names_in(parse_expression(added))
-            blocks += filter(self.source.frame.table.members, names)
-        for name in dict.fromkeys(blocks):
+        for name in dict.fromkeys([*blocks, *others]):
             block, stem = f"data[[{literal(name)}]]", literal(f"{name}.")
             lines = [
                 f"parts <- startsWith(names(data), {stem})",

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pcrpls.formula.parser import parse_expression
 from pcrpls.formula.source import PER_ROW
-from pcrpls.formula.syntax import Name
+from pcrpls.formula.syntax import Name, names_in
 from pcrpls.methods.components.cppls import CanonicalSolver
 from pcrpls.models.components.state import ComponentState
 from pcrpls.rcode.script import RArguments, Script, literal, no_call, numbers, r_call, row_numbers
@@ -18,7 +18,7 @@ def mvr_code(state: ComponentState, script: Script) -> str:
     if len(state.path) < 2:
         raise no_call("a fit without components")
     script.packages.append("pls")
-    formula, ncomp = script.formula, len(state.path) - 1
+    formula, ncomp = _formula(script), len(state.path) - 1
     arguments: RArguments = {"ncomp": str(ncomp), **script.rows()}
     if isinstance(state.solver, CanonicalSolver):
         arguments |= _canonical(state, state.solver, script)
@@ -73,6 +73,14 @@ def r_scale(state: ComponentState) -> str | None:
     if state.scaling.scale and not state.x_sd.all():
         raise no_call("scaling a constant column, where R divides by 0")
     return "TRUE" if state.scaling.scale else None
+
+
+def _formula(script: Script) -> str:
+    """With additional responses, R's cppls cannot expand a dot. They may be blocks, too."""
+    added, frame, blocks = script.options.get("y_add"), script.source.frame, []
+    if isinstance(added, str) and added != PER_ROW and frame:
+        blocks = [name for name in names_in(parse_expression(added)) if frame.table.members(name)]
+    return script.written_formula(expand_dot=added is not None, blocks=blocks)
 
 
 def _canonical(state: ComponentState, solver: CanonicalSolver, script: Script) -> RArguments:
