@@ -19,7 +19,7 @@ from pcrpls.methods.solver import Solver
 from pcrpls.models.options import ValidationPlan
 from pcrpls.models.training import Training
 from pcrpls.partitioned import assign_folds
-from pcrpls.partitioned.folds import Dealer, PartitionedFolds
+from pcrpls.partitioned.folds import FoldAssigner, PartitionedFolds
 from pcrpls.partitioned.learner import PartitionedLearner
 from pcrpls.resampling.rrandom import stream
 from pcrpls.resampling.segments import Scheme
@@ -81,8 +81,8 @@ def divided(
     if plan is None:
         return PartitionedFolds(data, design, learner.selection, assign_folds.together), Scheme()
     learner.check_folds()
-    deal, how = _dealer(learner, plan)
-    parts = PartitionedFolds(data, design, learner.selection, deal)
+    assign, how = _assigner(learner, plan)
+    parts = PartitionedFolds(data, design, learner.selection, assign)
     if len(parts.factors) < 2:
         raise PcrplsError("validation needs 2 segments or more with rows of positive weight.")
     return parts, replace(how, count=len(parts.factors))
@@ -98,7 +98,7 @@ def check_plan(plan: ValidationPlan) -> None:
         )
 
 
-def _dealer(learner: PartitionedLearner, plan: ValidationPlan) -> tuple[Dealer, Scheme]:
+def _assigner(learner: PartitionedLearner, plan: ValidationPlan) -> tuple[FoldAssigner, Scheme]:
     if isinstance(plan.segments, str):
         scheme = Scheme("column", column=plan.segments)
         return partial(assign_folds.by_column, plan.segments), scheme

@@ -14,14 +14,14 @@ from pcrpls.data.columns import value_of
 from pcrpls.data.values import as_factor
 from pcrpls.errors import PcrplsError
 from pcrpls.partitioned.passes import over_partitions
-from pcrpls.partitioned.rows import Kept, Selection
+from pcrpls.partitioned.rows import KeptRows, Selection
 
 
-def together(kept: Kept, _: int) -> Ints:
+def together(kept: KeptRows, _: int) -> Ints:
     return np.zeros(len(kept.rows), int)
 
 
-def by_column(name: str, kept: Kept, _: int) -> Any:
+def by_column(name: str, kept: KeptRows, _: int) -> Any:
     labels = kept.scope.table.labels(name).iloc[kept.rows]
     if labels.isna().any():
         raise PcrplsError(f"column {name!r} has no fold label in row {labels.isna().idxmax()}.")
@@ -29,13 +29,15 @@ def by_column(name: str, kept: Kept, _: int) -> Any:
     return as_factor(value_of(labels, name)).texts
 
 
-def at_random(count: int, seed: int, kept: Kept, number: int) -> Ints:
+def at_random(count: int, seed: int, kept: KeptRows, number: int) -> Ints:
     """Equal shares within each partition, and the same ones whenever it is dealt again."""
     random = np.random.default_rng([seed, number])
     return np.asarray((random.permutation(len(kept.rows)) + random.integers(count)) % count)
 
 
-def in_order(count: int, consecutive: bool, sizes: dict[int, int], kept: Kept, number: int) -> Ints:
+def in_order(
+    count: int, consecutive: bool, sizes: dict[int, int], kept: KeptRows, number: int
+) -> Ints:
     """The folds that the rows would have in memory. `sizes` counts each partition's rows kept."""
     positions = sum(size for k, size in sizes.items() if k < number) + np.arange(len(kept.rows))
     if not consecutive:

@@ -47,8 +47,11 @@ class Reader:
         return Interpreter(scope, partitioned=True)
 
 
-class Settler:
-    """Settles expressions from the inside out. All calls at one depth share one pass."""
+class TransformFitter:
+    """Settles expressions: writes in what they learn, as when `mean(x)` becomes a number.
+
+    It works from the inside out, and all calls at one depth share one pass over the data.
+    """
 
     def __init__(self, data: Any, env: Mapping[str, Any]) -> None:
         self.data, self.env = data, env

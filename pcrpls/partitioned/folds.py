@@ -18,7 +18,7 @@ from pcrpls.linalg.reduction import Triangular, triangular_factor
 from pcrpls.linalg.sample import Sample, Scaling
 from pcrpls.methods.solver import Solver
 from pcrpls.partitioned.passes import over_partitions
-from pcrpls.partitioned.rows import Kept, Selection
+from pcrpls.partitioned.rows import KeptRows, Selection
 from pcrpls.progress import with_progress
 from pcrpls.resampling.strategies import errors_on, leave_each_out
 from pcrpls.resampling.validation import MeanErrors, Validation, tally
@@ -26,10 +26,10 @@ from pcrpls.resampling.validation import MeanErrors, Validation, tally
 MOST_FOLDS = 200
 
 # Gives the fold label of each row kept, from those rows and their partition's number.
-Dealer = Callable[[Kept, int], Any]
+FoldAssigner = Callable[[KeptRows, int], Any]
 
 
-class Totals(NamedTuple):
+class FoldTotals(NamedTuple):
     """Each fold's factor. `counts` are the rows given, selected and complete."""
 
     factors: dict[Hashable, Triangular]
@@ -39,16 +39,16 @@ class Totals(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class PartitionedFolds:
-    """The rows of `data` that `selection` keeps, in the folds that `deal` puts them in."""
+    """The rows of `data` that `selection` keeps, in the folds that `assign` puts them in."""
 
     data: Any
     design: Design
     selection: Selection
-    deal: Dealer
+    assign: FoldAssigner
 
     @cached_property
-    def totals(self) -> Totals:
-        work = partial(_reduced, self.design, self.selection, self.deal)
+    def totals(self) -> FoldTotals:
+        work = partial(_reduced, self.design, self.selection, self.assign)
         totals = over_partitions(self.data, work, _merged, "Reducing the partitions")
         if totals is None or not totals.factors:
             raise PcrplsError("no rows are left: none is chosen, complete and of positive weight.")
@@ -104,20 +104,22 @@ class PartitionedFolds:
         variance = about_mean.sum(axis=0) / weight
         if self.selection.weights is None:
             return MeanErrors(about_mean * (weight / (weight - 1)) ** 2, 0 * variance, variance)
-        work = partial(_left_out_of_mean, self.design, self.selection, self.deal, mean[p:], weight)
+        work = partial(
+            _left_out_of_mean, self.design, self.selection, self.assign, mean[p:], weight
+        )
         found = over_partitions(self.data, work, _added, "Validating the mean") or {}
         sums, squares = np.stack([found[label] for label in self.labels], axis=1)
         return MeanErrors(squares, sums.sum(axis=0) / weight, variance)
 
 
-def _responses(design: Design, kept: Kept) -> Floats:
+def _responses(design: Design, kept: KeptRows) -> Floats:
     """The responses, less any offset."""
     y, offset = kept.response(design), design.offset(kept.values)
     return y if offset is None else y - offset[:, None]
 
 
-def _rows_by_fold(deal: Dealer, kept: Kept, number: int) -> dict[Hashable, Any]:
-    codes, labels = pd.factorize(deal(kept, number))
+def _rows_by_fold(assign: FoldAssigner, kept: KeptRows, number: int) -> dict[Hashable, Any]:
+    codes, labels = pd.factorize(assign(kept, number))
     _check_count(len(labels))
     rows = {
         label: np.flatnonzero((codes == k) & (kept.weights > 0)) for k, label in enumerate(labels)
@@ -126,12 +128,12 @@ def _rows_by_fold(deal: Dealer, kept: Kept, number: int) -> dict[Hashable, Any]:
 
 
 def _reduced(
-    design: Design, selection: Selection, deal: Dealer, part: pd.DataFrame, number: int
-) -> Totals:
+    design: Design, selection: Selection, assign: FoldAssigner, part: pd.DataFrame, number: int
+) -> FoldTotals:
     kept = selection.of(part)
     sample = Sample(kept.matrix(design), _responses(design, kept), kept.weights)
-    folds = _rows_by_fold(deal, kept, number)
-    return Totals(
+    folds = _rows_by_fold(assign, kept, number)
+    return FoldTotals(
         {label: triangular_factor(sample.take(rows)) for label, rows in folds.items()},
         np.array([len(part), kept.selected, len(kept.rows)]),
         float(np.log(kept.weights[kept.weights > 0]).sum()),
@@ -141,14 +143,14 @@ def _reduced(
 def _left_out_of_mean(
     design: Design,
     selection: Selection,
-    deal: Dealer,
+    assign: FoldAssigner,
     mean: Floats,
     weight: float,
     part: pd.DataFrame,
     number: int,
 ) -> dict[Hashable, Floats]:
     kept = selection.of(part)
-    w, folds = kept.weights, _rows_by_fold(deal, kept, number)
+    w, folds = kept.weights, _rows_by_fold(assign, kept, number)
     errors = (_responses(design, kept) - mean) * (weight / (weight - w))[:, None]
     return {
         label: w[rows] @ np.stack([errors[rows], errors[rows] ** 2])
@@ -170,8 +172,8 @@ def _added(
     return both
 
 
-def _merged(a: Totals, b: Totals) -> Totals:
-    return Totals(
+def _merged(a: FoldTotals, b: FoldTotals) -> FoldTotals:
+    return FoldTotals(
         _added(a.factors, b.factors, _sum), a.counts + b.counts, a.log_weights + b.log_weights
     )
 

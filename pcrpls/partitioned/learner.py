@@ -21,7 +21,7 @@ from pcrpls.formula.functions.sketches import Distinct
 from pcrpls.formula.learn import EvaluatedVariable, Learner, Response
 from pcrpls.formula.parser import parse_expression
 from pcrpls.formula.syntax import Name, Node, backticked, fail_at, names_in
-from pcrpls.partitioned.fit_transforms import Settler
+from pcrpls.partitioned.fit_transforms import TransformFitter
 from pcrpls.partitioned.passes import over_partitions
 from pcrpls.partitioned.rows import Selection
 
@@ -59,10 +59,10 @@ class PartitionedLearner(Learner):
                     f"with partitioned data, {keyword} must be a column's name, an expression or "
                     "a Dask Series, since rows have no positions."
                 )
-        self._settler, self._must_be_complete = Settler(data, env), na_action == "fail"
+        self._fitter, self._must_be_complete = TransformFitter(data, env), na_action == "fail"
         self._complete_rows = 0
         reserved = [*reserved, *[weights] * isinstance(weights, str)]
-        super().__init__(text, self._settler.layout, env, reserved, ignore_response=ignore_response)
+        super().__init__(text, self._fitter.layout, env, reserved, ignore_response=ignore_response)
 
     def learned(self, response: Response = "numbers") -> Design:
         if self.outcome is None and response not in {"none", "ignored"}:
@@ -90,7 +90,7 @@ class PartitionedLearner(Learner):
         others = [name for name in others if name in table.positions or name != table.index.name]
         for name in set(others) - table.positions.keys():
             raise PcrplsError(f"no column is named {name!r}.{self.scope.suggestion(name)}")
-        return self._settler.columns([*selection.plain, *read, *others])
+        return self._fitter.columns([*selection.plain, *read, *others])
 
     def check_folds(self) -> None:
         """Refuse to validate a formula that would have to learn again in every fold."""
@@ -101,13 +101,13 @@ class PartitionedLearner(Learner):
             )
 
     def _evaluate(self, nodes: Sequence[Node]) -> list[EvaluatedVariable]:
-        settler = self._settler
-        settler.reader.kinds.update(self.scope.kinds)
+        fitter = self._fitter
+        fitter.reader.kinds.update(self.scope.kinds)
         others = [(parse_expression(text), text) for text in self._texts.values()]
-        settled = settler.settle([*((node, self.text) for node in nodes), *others])
+        settled = fitter.settle([*((node, self.text) for node in nodes), *others])
         row_settings = dict(zip(self._texts, settled[len(nodes) :], strict=True))
         self.selection = Selection(
-            settler.reader,
+            fitter.reader,
             {str(node): done for node, done in zip(nodes, settled, strict=False)},
             self.plain_names(self.plain),
             row_settings.get("subset"),
@@ -124,7 +124,7 @@ class PartitionedLearner(Learner):
         self._stand_in_rows = rows = max([1, *map(len, found.values())])
         return [
             EvaluatedVariable(
-                node, _stand_in(found.get(str(node)), rows, settler.contrasts.get(node)), done
+                node, _stand_in(found.get(str(node)), rows, fitter.contrasts.get(node)), done
             )
             for node, done in zip(nodes, settled, strict=False)
         ]

@@ -21,7 +21,7 @@ from pcrpls.formula.syntax import Node
 from pcrpls.partitioned.fit_transforms import Reader
 
 
-class Kept(NamedTuple):
+class KeptRows(NamedTuple):
     """The complete rows among the `selected` ones, with their weights and variables by label."""
 
     scope: Scope
@@ -58,7 +58,7 @@ class Selection:
     weights: Node | None
     must_be_complete: bool
 
-    def of(self, part: pd.DataFrame) -> Kept:
+    def of(self, part: pd.DataFrame) -> KeptRows:
         interpreter = self.reader.interpreter(part)
         values = {label: interpreter.column(n, label)[0] for label, n in self.variables.items()}
         chosen = np.ones(len(part), bool)
@@ -84,4 +84,4 @@ class Selection:
         rows = np.flatnonzero(complete)
         check_weights(weights[rows], self.weights and str(self.weights), part.index[rows])
         values = {label: value.take(rows) for label, value in values.items()}
-        return Kept(interpreter.scope, int(chosen.sum()), rows, weights[rows], values)
+        return KeptRows(interpreter.scope, int(chosen.sum()), rows, weights[rows], values)
