@@ -52,7 +52,7 @@ def load(name: str) -> pd.DataFrame:
     return _read(_known(name)).copy()
 
 
-def describe(name: str) -> _Description:
+def describe(name: str) -> Description:
     """What a bundled data set holds, where it comes from, and its licence.
 
     Parameters
@@ -74,13 +74,13 @@ def describe(name: str) -> _Description:
     """
     name = _known(name)
     entry = _catalogue()[name]
-    return _Description(
+    return Description(
         name, entry["description"], dict(entry["columns"]), entry["source"], entry["licence"]
     )
 
 
 @dataclass(frozen=True, repr=False)
-class _Description:
+class Description:
     """What `describe` says of a bundled data set. It prints as a short page.
 
     Attributes
