@@ -130,7 +130,7 @@ class PartitionedLearner(Learner):
         ]
 
     def _survey(self, labels: Sequence[str]) -> dict[str, Value]:
-        """For each variable, no rows of its numbers, or each level that it has in the rows kept."""
+        """Each factor's levels in the rows kept. A numeric variable gives only its shape."""
         kinds = self.selection.reader.kinds
         nodes = [self.selection.variables[label] for label in labels]
         # Only rows show the width of a column of lists.

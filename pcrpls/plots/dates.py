@@ -8,7 +8,7 @@ from matplotlib.axis import Axis
 
 from pcrpls.arrays import Floats
 
-# That module has no type annotations.
+# matplotlib.dates has no type annotations.
 _dates: Any = matplotlib.dates
 
 

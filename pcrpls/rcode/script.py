@@ -121,7 +121,7 @@ class Script:
         change: Callable[[Node], Node] = lambda node: node,
         blocks: Sequence[str] = (),
     ) -> str:
-        """The same, for a function of R that may not know the dot. Ask for it once.
+        """The formula, with its dot spelt out if asked. It adds `steps`, so call it only once.
 
         `change` is applied last, to every node. `blocks` are those that other arguments name.
         """

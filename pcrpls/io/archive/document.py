@@ -72,7 +72,7 @@ def all_schemas() -> dict[str, Schema]:
 
 @functools.cache
 def _schemas(*models: Callable[..., Any]) -> dict[str, Schema]:
-    """Those that the families list, and then one for every other linear model, by its name."""
+    """The schemas that the families list, and a derived one for every other linear model."""
     found: dict[str, Schema] = {}
     for module in pkgutil.iter_modules(schemas.__path__, f"{schemas.__name__}."):
         found |= getattr(importlib.import_module(module.name), "SCHEMAS", {})

@@ -57,7 +57,7 @@ class Fields:
 
     @property
     def arguments(self) -> dict[str, RValue]:
-        """Those of the call that made the object."""
+        """The arguments of the call that made the object."""
         call = self["call"]
         return dict(call.arguments) if isinstance(call, RCall) else {}
 

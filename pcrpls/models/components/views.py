@@ -123,7 +123,7 @@ def loadings_are_slopes(state: ComponentState) -> bool:
 
 
 def _correlations(state: ComponentState) -> Floats:
-    """Of the columns and then the responses (rows) with the scores (columns)."""
+    """Correlations with the scores: a row for each column of X, and then for each response."""
     components = state.components
     if loadings_are_slopes(state):
         slopes = np.vstack([components.loadings * state.x_scale[:, None], components.y_loadings])

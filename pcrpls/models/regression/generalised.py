@@ -69,7 +69,7 @@ class GeneralisedState(State, ABC):
 
     @abstractmethod
     def linear_se(self, x: Floats) -> Floats:
-        """Its standard error."""
+        """The standard error of the linear predictor."""
 
     @property
     @abstractmethod

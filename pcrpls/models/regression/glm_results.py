@@ -78,5 +78,5 @@ class GLMResults(GeneralisedResults[GLMState], RegressionResults[GLMState]):
 
     @property
     def theta(self) -> float:
-        """That of the negative binomial, whose variance is mu + mu^2 / theta; otherwise NaN."""
+        """The theta in the negative binomial's variance mu + mu^2 / theta; otherwise NaN."""
         return self._state.theta if self._state.has_theta else np.nan

@@ -72,7 +72,7 @@ class RegressionState(InferenceState):
 
     @abstractmethod
     def influence(self) -> Influence:
-        """That of the rows `used`."""
+        """The leverages and residuals of the rows `used`."""
 
     @property
     def rank(self) -> int:
@@ -153,7 +153,7 @@ class RegressionState(InferenceState):
         return pd.DataFrame(padded[listed], index[listed], columns)
 
     def influence_columns(self, mean_weight: float = 1) -> dict[str, Floats]:
-        """Those of broom's augment. Leaving out a row of weight zero changes nothing."""
+        """The columns of broom's augment. Leaving out a row of weight zero changes nothing."""
         influence = self.influence()
         unit = np.sqrt(mean_weight)
         sigma = np.sqrt(influence.deviance @ influence.deviance / (self.df_resid or np.nan))
@@ -191,7 +191,7 @@ class RegressionState(InferenceState):
         return self.x_mean
 
     def collinearity(self) -> Collinearity:
-        """That of the columns under the working weights, as in car's vif."""
+        """The columns are taken under the working weights, as in car's vif."""
         if self.kept.all():
             return Collinearity.of_covariance(self.unscaled_root[int(self.has_intercept) :])
         x, root_w = self.frame.x[self.used], self.working[0]

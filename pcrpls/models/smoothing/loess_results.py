@@ -110,7 +110,7 @@ class LoessResults(PathResults[LoessState]):
 
     @property
     def degree(self) -> int:
-        """That of the local polynomials."""
+        """The degree of the local polynomials."""
         return self._state.settings.degree
 
     @property

@@ -22,7 +22,7 @@ from pcrpls.models.smoothing.spline_state import SplineState, pooled_rows
 
 # The work on reduced knots grows as the cube of their number. That on all knots is linear.
 MOST_KNOTS = 2000
-# On so few, numpy's and scipy's threads only get in each other's way.
+# Up to this many knots, numpy's and scipy's threads only get in each other's way.
 _FEW_KNOTS = 500
 
 

@@ -34,7 +34,7 @@ def spline_curve(
     band: bool = True,
     alpha: float = 0.05,
 ) -> Chart:
-    """Against the formula's term, in which it is smooth. The knots tell its range."""
+    """The curve over the range of its knots. For y ~ log(x), the axis is log(x)."""
     smooth, knots = state.smooth, state.smooth.curve.knots
     steps = int(np.clip(10 * smooth.df, _STEPS, _MOST_STEPS))
     # Points at the knots' quantiles follow the curve where the data crowd together.
@@ -77,7 +77,7 @@ def loess_curve(
     band: bool = True,
     alpha: float = 0.05,
 ) -> Chart:
-    """Against the formula's term, in which it is smooth."""
+    """The curve over the range of the data. For y ~ log(x), the axis is log(x)."""
     frame, fit, (column,) = state.source.frame, state.here, state.settings.columns
     low, high = state.limits
     grid = np.linspace(low, high, int(np.clip(10 * fit.df, _STEPS, _MOST_STEPS)))

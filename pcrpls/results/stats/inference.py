@@ -51,12 +51,12 @@ class InferenceState(State, ABC):
     @property
     @abstractmethod
     def covariance(self) -> Floats:
-        """That of the coefficients, with one response after another."""
+        """The covariance of the coefficients, with one response after another."""
 
     @property
     @abstractmethod
     def standard_errors(self) -> Floats:
-        """Those of the `estimates`, in their shape."""
+        """The standard errors of the `estimates`, in the same shape."""
 
     @property
     @abstractmethod

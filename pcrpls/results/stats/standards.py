@@ -57,7 +57,7 @@ def transferred(
 
 
 def transfer_rmsep(state: LinearState) -> Floats:
-    """That of the standards, (before and after, responses)."""
+    """The standards' RMSEP (2, responses): before the transfer, and after it."""
     if not state.transfers:
         raise PcrplsError("this fit has not been transferred. See transfer().")
     return np.asarray(np.sqrt(np.mean(np.square(state.transfer_errors()), axis=1)))

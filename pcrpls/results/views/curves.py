@@ -112,7 +112,7 @@ def _as_column(state: State, name: str, x: Floats) -> dict[str, Any]:
 
 
 def _responses(state: State, newdata: Any) -> Floats | None:
-    """Of the training rows; or of new ones, which may give the predictor alone."""
+    """The responses of the training rows or of new ones; None if the new ones lack them."""
     design = state.design
     if newdata is None:
         return state.frame.y

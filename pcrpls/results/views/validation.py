@@ -59,7 +59,7 @@ class ErrorCurve(NamedTuple):
 
     @classmethod
     def of(cls, state: LinearState, response: int | None) -> ErrorCurve:
-        """Of one response; or of all, each relative to its error at the mean, as rules see them."""
+        """One response's curve. None pools them all, each relative to its error at the mean."""
         held = state.validated("this plot")
         if response is None:
             return cls(held.loss, held.loss_se, 1, float(held.pooled(held.y_variance)))
@@ -138,7 +138,7 @@ def held_out_loss(
     label: str | None = None,
     newdata: Any = None,
 ) -> Chart:
-    """Of any fit with one response. `measure` names a loss: by default the one that rules use."""
+    """The validation of any fit with one response. `measure` names a loss: by default its first."""
     along, bars, held = path_axis(state, x), switch("bars", bars), state.validation
     losses = {loss.name: loss for loss in state.losses}
     known = [*losses, *["rmsep"] * ("msep" in losses)]
