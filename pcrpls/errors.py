@@ -9,6 +9,7 @@ import traceback
 import warnings
 from collections.abc import Collection, Iterable
 from pathlib import Path
+from typing import TypeGuard
 
 import numpy as np
 
@@ -104,13 +105,16 @@ def check_magnitude(keyword: str, value: object) -> None:
             )
 
 
+def is_real(value: object) -> TypeGuard[float]:
+    """Whether this is a number. True, False and NaN are not."""
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and value == value
+
+
 def whole_number(keyword: str, value: object, least: int = 0) -> int:
     """`value` as an int, if it is a whole number of at least `least`."""
     check_magnitude(keyword, value)
-    if isinstance(value, numbers.Real) and not isinstance(value, bool):
-        number = float(value)
-        if number.is_integer() and number >= least:
-            return int(number)
+    if is_real(value) and float(value).is_integer() and value >= least:
+        return int(float(value))
     raise PcrplsError(f"{keyword} must be a whole number of {least} or more, not {value!r}.")
 
 

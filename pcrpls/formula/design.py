@@ -128,6 +128,10 @@ class Design:
         """The table's columns and blocks that the left side reads."""
         return self._spelt_out(names_in(self.outcome.expression) if self.outcome else [])
 
+    def has_response(self, newdata: Any) -> bool:
+        table = as_table(newdata)
+        return self.outcome is not None and all(name in table for name in self.response_names)
+
     def _spelt_out(self, names: Sequence[str]) -> list[str]:
         spectrum = self.kinds[DOT].labels if DOT in self.kinds else None
         return [each for name in names for each in (name == DOT and spectrum) or [name]]

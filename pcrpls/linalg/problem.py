@@ -10,7 +10,7 @@ import numpy as np
 from pcrpls.arrays import EPS, Bools, Floats, column_squares, divide_or_zero, row_blocks
 from pcrpls.errors import PcrplsError
 from pcrpls.linalg.decompose import ROUNDING, SVD, Axes, left_axes, numerical_rank, svd
-from pcrpls.linalg.path import CoefPath, Components
+from pcrpls.linalg.path import CoefPath
 from pcrpls.linalg.reduction import Triangular, WellConditioned, triangular_factor
 from pcrpls.linalg.sample import Sample, Scaling
 
@@ -235,10 +235,10 @@ class Problem:
             centred /= self.x_scale
         return centred
 
-    def in_data_units(self, coef: Floats, components: Components | None = None) -> CoefPath:
+    def in_data_units(self, coef: Floats) -> CoefPath:
         """The path whose slopes on the scaled columns are `coef` (points, p, responses)."""
         slopes = coef * (~self.constant / self.x_scale)[:, None]
-        return CoefPath(slopes, self.x_mean, self.y_mean, components, x_remainder=self.x_remainder)
+        return CoefPath(slopes, self.x_mean, self.y_mean, x_remainder=self.x_remainder)
 
     def rss(self, path: CoefPath) -> Floats:
         """The residual sums of squares (points, responses) of any path on these rows."""

@@ -43,6 +43,7 @@ from pcrpls.rcode.dialect import (
     rewritten,
     settled_in_r,
 )
+from pcrpls.registry import columns_named
 
 # The named arguments of a call in R. One that is None is left out.
 RArguments = dict[str, str | None]
@@ -230,10 +231,8 @@ class Script:
     def _dot(self) -> Node:
         """R's dot would also take the columns of weights and of folds."""
         taken = set(self.design.predictor_names)
-        given = (
-            self.options.get(k) for k in ("weights", "segments", "stratify", "replicates", "groups")
-        )
-        names = [name for name in given if isinstance(name, str) and name != PER_ROW]
+        given = columns_named(self.source.call.function, self.options)
+        names = [name for name in given if name != PER_ROW]
         frame = self.source.frame
         others = [n for n in names if n not in taken and (frame is None or n in frame.table)]
         if not others:

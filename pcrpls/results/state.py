@@ -12,13 +12,11 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats, Ints
-from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError, one_of
 from pcrpls.formula.design import Design, NewRows
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.formula.source import Source
-from pcrpls.formula.syntax import names_in
 from pcrpls.linalg.sample import Sample, Scaling
 from pcrpls.methods.solver import Fitted, Method, Parameter
 from pcrpls.resampling import rules
@@ -155,9 +153,7 @@ class State:
         if newdata is None:
             return {".fitted": self.fitted, ".resid": self.residuals[0]}
         fitted = self.predictions(newdata)[0]
-        outcome = self.design.outcome
-        table = as_table(newdata)
-        if outcome is None or not all(name in table for name in names_in(outcome.expression)):
+        if not self.design.has_response(newdata):
             return {".fitted": fitted}
         return {".fitted": fitted, ".resid": self.observed(self.design.response(newdata)) - fitted}
 

@@ -20,16 +20,12 @@ from pcrpls.formula.source import FROM_R, PER_ROW, ModelCall
 from pcrpls.formula.syntax import backticked, deparse, names_in
 from pcrpls.formula.terms import bare_names
 from pcrpls.formula.update import updated_formula
-from pcrpls.registry import MODELS, all_models
+from pcrpls.registry import columns_named, keyword_rules, model_named
 from pcrpls.resampling.rrandom import RRandom
 from pcrpls.resampling.segments import by_label
 from pcrpls.results.state import State
 
 _STREAM = re.compile(r"RRandom\((-?\d+)(?:, '(\w+)')?\)(?: after (\d+) draws)?")
-# Giving the keyword on the left withdraws those on the right, which would contradict it.
-_REPLACES = {"ncomp": ["max_ncomp"], "max_ncomp": ["ncomp"], "family": ["link"]}
-# A column that one of these keywords names stays out of the dot.
-_NAME_COLUMNS = "weights", "segments", "stratify", "replicates", "groups", "y_add"
 _SETS = "set of replicates"
 
 
@@ -54,15 +50,14 @@ def rerun(state: State, formula: str | None, data: Any, changes: Mapping[str, An
             "this needs the training rows, and the fit does not hold them: it was saved without "
             "them, or made from partitioned data. Give the table to update(data=...)."
         )
-    withdrawn = {FROM_R, *changes, *(old for new in changes for old in _REPLACES.get(new, []))}
+    withdrawn = {FROM_R, *changes}
+    for name, rule in keyword_rules(call.function).items():
+        if name in changes and str(changes[name]).lower() != (rule.except_for or "").lower():
+            withdrawn.update(rule.replaces)
     # Where a fit has more measures of its tuning than parameters, as with lam and df, one is given.
     measures = {parameter.name for parameter in state.tuning if not parameter.whole}
     if measures & changes.keys() and len(state.tuning) > len(state.method.parameters):
         withdrawn |= measures
-    if str(changes.get("validation", "CV")).upper() != "CV":
-        withdrawn |= {"segments", "segment_type", "stratify"}
-    if changes.get("cov_type", "cluster") != "cluster":
-        withdrawn.add("groups")
     keywords: dict[str, Any] = {k: v for k, v in call.options.items() if k not in withdrawn}
     for name in [name for name, value in keywords.items() if value == PER_ROW]:
         if frame is None or (data is not None and not _same_rows(data, frame)):
@@ -76,16 +71,12 @@ def rerun(state: State, formula: str | None, data: Any, changes: Mapping[str, An
         keywords["seed"].runif(int(found[3] or 0))
     keywords |= {name: value for name, value in changes.items() if value is not None}
     keywords["env"] = {**source.design.functions, **source.env, **keywords.get("env", {})}
-    function = MODELS.get(call.function) or all_models()[call.function]
     text = call.formula if formula is None else updated_formula(state.design, formula)
     data = state.frame.table if data is None else data
-    if freed := _columns_named(call.options) - _columns_named(keywords):
+    before, after = (columns_named(call.function, given) for given in (call.options, keywords))
+    if freed := set(before) - set(after):
         text = _dot_without(text, freed, data.columns if is_partitioned(data) else as_table(data))
-    return Rerun(function, text, data, keywords)
-
-
-def _columns_named(keywords: Mapping[str, Any]) -> set[str]:
-    return {value for name in _NAME_COLUMNS if isinstance(value := keywords.get(name), str)}
+    return Rerun(model_named(call.function), text, data, keywords)
 
 
 def _dot_without(formula: str, names: set[str], columns: pd.Index | DataTable) -> str:
@@ -215,6 +206,8 @@ def _on_rows(call: Rerun, table: DataTable, keep: Bools) -> Rerun:
         sets = np.full(len(keep), -1)
         sets[chosen] = np.arange(len(chosen)) // count
         table, keywords["replicates"] = table.with_columns({_SETS: sets}), _SETS
-    keywords |= {name: cut(keywords[name]) for name in keywords.keys() & {"weights", "y_add"}}
+    for name, rule in keyword_rules(call.function.__name__).items():
+        if rule.by_row and name in keywords:
+            keywords[name] = cut(keywords[name])
     keywords["env"] = {name: cut(value) for name, value in env.items()}
     return call._replace(data=table.take(np.flatnonzero(keep)), keywords=keywords)

@@ -25,10 +25,10 @@ def table_of(frame: pd.DataFrame, title: str = "", formats: Sequence[str] = ()) 
     return Table(title, header, rows, [*[".4g"] * len(levels), *formats])
 
 
-def csv_text(frame: pd.DataFrame, *, index: bool = True, header: bool = True) -> str:
+def csv_text(frame: pd.DataFrame, *, header: bool = True) -> str:
     """A frame as CSV at full precision, in which a spreadsheet finds no formula."""
-    table, first = table_of(frame), 0 if index else frame.index.nlevels
-    return lines_of(row[first:] for row in [*[table.header] * header, *table.rows])
+    table = table_of(frame)
+    return lines_of([*[table.header] * header, *table.rows])
 
 
 def frame_of(table: Table | Facts) -> pd.DataFrame:

@@ -184,7 +184,6 @@ def test_csv_text():
         {"=a": [-1 / 3, np.nan], "ok": [True, False], "n": pd.array([1, None])}, ["-x", "y,z"]
     )
     assert csv_text(frame) == ",'=a,ok,n\n'-x,-0.3333333333333333,TRUE,1\n\"y,z\",NA,FALSE,NA\n"
-    assert csv_text(frame[["n"]], index=False) == "n\n1\nNA\n"
 
 
 def test_a_decimal_keeps_its_own_digits_and_lines_up_at_the_point():

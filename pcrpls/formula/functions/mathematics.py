@@ -136,9 +136,9 @@ def _is_in(x: Value, table: Value) -> Numbers:
     return Numbers(found.astype(float), "logical")
 
 
-def _of_one(operation: Callable[..., Any], kind: str = "number") -> Callable[..., Numbers]:
+def _of_one(operation: Callable[..., Any]) -> Callable[..., Numbers]:
     def function(x: RValue) -> Numbers:
-        return cellwise(operation, x, kind=kind)
+        return cellwise(operation, x)
 
     return function
 

@@ -40,6 +40,7 @@ from pcrpls.io.archive.forms import (
     require,
 )
 from pcrpls.io.archive.labels import INDEX, VALUE
+from pcrpls.registry import keyword_rules
 
 _TEXTS = Each(TEXT)
 _NUMERIC, _LABELLED = "number logical days seconds", "text factor ordered"
@@ -229,7 +230,8 @@ def _names_read(source: Source, table: DataTable) -> list[str]:
     wanted |= {*design.variables, *([design.outcome.label] if design.outcome else [])}
     wanted |= {value for value in source.call.options.values() if isinstance(value, str)}
     wanted.update(names_in(parse_formula(source.call.formula)))
-    for text in (source.call.options.get(keyword) for keyword in ("subset", "weights", "y_add")):
+    by_row = [name for name, rule in keyword_rules(source.call.function).items() if rule.by_row]
+    for text in map(source.call.options.get, ["subset", *by_row]):
         if isinstance(text, str) and text != PER_ROW and text not in table:
             wanted.update(names_in(parse_expression(text)))
     wanted.update(*[table.members(name) for name in wanted & table.block_names])

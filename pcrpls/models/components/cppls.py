@@ -25,7 +25,10 @@ from pcrpls.models.components.state import CPPLSState
 from pcrpls.models.options import FIT_PARAMETERS, Options
 from pcrpls.models.request import Request
 from pcrpls.models.training import Training
+from pcrpls.registry import KEYWORDS, KeywordRule
 from pcrpls.results.linear_state import sample_of
+
+KEYWORDS["y_add"] = KeywordRule(names_column=True, by_row=True)
 
 _WEIGHTS_NOTE = (
     "As in R, the weights act on the means of X and on the canonical correlations alone. The "

@@ -13,7 +13,6 @@ import scipy
 from pcrpls.arrays import Bools, Floats, column_squares, divide_or_zero, row_blocks
 from pcrpls.data.table import as_table
 from pcrpls.errors import PcrplsError, one_of, significance_level, warn
-from pcrpls.formula.syntax import names_in
 from pcrpls.linalg.path import CoefPath
 from pcrpls.models.components.state import ComponentState
 from pcrpls.resampling.refits import refits
@@ -262,9 +261,8 @@ def _standardised(
 ) -> tuple[Floats, float]:
     """Errors over the standard deviation that `get_prediction` gives them; NaN if y is absent."""
     design, table = state.design, as_table(newdata)
-    assert design.outcome is not None
     variance, df = noise(state)
-    if not all(name in table for name in names_in(design.outcome.expression)):
+    if not design.has_response(table):
         return np.full_like(predicted, np.nan), df
     spread = np.sqrt(np.outer(state.source.mean_weight + leverage, variance))
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -27,9 +27,12 @@ from pcrpls.models.components.state import (
 from pcrpls.models.options import FIT_PARAMETERS, Options
 from pcrpls.models.request import Request
 from pcrpls.models.training import Training, data_notes, noted
+from pcrpls.registry import KEYWORDS, KeywordRule
 from pcrpls.results.state import Point
 
 AnyComponents = TypeVar("AnyComponents", bound=ComponentState)
+
+KEYWORDS.update(ncomp=KeywordRule(["max_ncomp"]), max_ncomp=KeywordRule(["ncomp"]))
 
 MAX_NCOMP_PARAMETER = """\
 max_ncomp : int, optional

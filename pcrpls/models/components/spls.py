@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import numbers
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, Unpack
+from collections.abc import Sequence
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from pcrpls.arrays import Bools, Floats
-from pcrpls.errors import PcrplsError
+from pcrpls.errors import PcrplsError, is_real
 from pcrpls.linalg.path import Components
 from pcrpls.methods.components.spls import SparseSolver, active_components
 from pcrpls.models.base import Model, fit_method, model
@@ -22,7 +21,7 @@ from pcrpls.models.training import data_notes
 from pcrpls.rcode.script import Script, literal, no_call, r_call
 from pcrpls.results.linear import LinearResults
 from pcrpls.results.linear_state import LinearState
-from pcrpls.results.page import LinearPage, Page, PathColumn
+from pcrpls.results.page import LinearPage, PathColumn
 from pcrpls.results.state import Point
 from pcrpls.results.views.kinds import View
 from pcrpls.tables.table import Cell, Table
@@ -107,8 +106,7 @@ def spls_code(state: SPLSState, script: Script) -> str:
 class SPLSResults(LinearResults[SPLSState]):
     """The result of `spls`. Its slopes are 0 but for `variables`."""
 
-    _page: ClassVar[type[Page[Any]]] = SPLSPage
-    _r_writer: ClassVar[Callable[[Any, Script], str] | None] = spls_code
+    _page, _r_writer = SPLSPage, spls_code
 
     @staticmethod
     def _views() -> Sequence[View]:
@@ -156,8 +154,7 @@ def _etas(given: object) -> tuple[float, ...]:
     if not 0 < len(values) <= _MOST_ETAS:
         raise PcrplsError(f"eta must be one number, or a list of up to {_MOST_ETAS}.")
     for value in values:
-        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-        if not (is_number and 0 <= float(value) < 1):
+        if not (is_real(value) and 0 <= float(value) < 1):
             raise PcrplsError(f"eta must be at least 0 and below 1, not {value!r}.")
     return tuple(sorted({float(value) for value in values}))
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import numbers
 from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pcrpls.errors import PcrplsError
+from pcrpls.errors import PcrplsError, is_real
 from pcrpls.methods.continuum.solver import ContinuumSolver, OneFactorSolver
 from pcrpls.models.base import Model, fit_method, model
 from pcrpls.models.components.model import MAX_NCOMP_PARAMETER, ComponentCount, component_count
@@ -44,7 +43,7 @@ def _grid(name: str, given: object) -> list[float]:
     if values.ndim > 1 or not values.size:
         raise PcrplsError(f"{name} must be one number, or a flat list of one or more.")
     for value in values:
-        if not isinstance(value, numbers.Real) or isinstance(value, bool) or value != value:
+        if not is_real(value):
             raise PcrplsError(f'{name} must hold numbers (float("inf") too), not {value!r}.')
     # Adding zero turns -0.0 into 0.0.
     return sorted({float(value) + 0.0 for value in values})

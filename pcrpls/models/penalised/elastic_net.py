@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Unpack
@@ -12,7 +11,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pcrpls.arrays import Floats
-from pcrpls.errors import PcrplsError, one_of, quoted
+from pcrpls.errors import PcrplsError, is_real, one_of, quoted
 from pcrpls.formula.design import Design
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.linalg.threads import small_products
@@ -84,7 +83,7 @@ def elastic_net(
     ['tobacco', 'ldl', 'famhistPresent', 'typea', 'age']
     """
     family = one_of("family", family, NET_FAMILIES)
-    if isinstance(alpha, bool) or not isinstance(alpha, numbers.Real) or not 0 <= alpha <= 1:
+    if not (is_real(alpha) and 0 <= alpha <= 1):
         raise PcrplsError(
             f"alpha must be one number from 0 (ridge) to 1 (the lasso), not {alpha!r}. "
             "The size of the penalty is lam."

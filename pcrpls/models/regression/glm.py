@@ -29,7 +29,10 @@ from pcrpls.models.regression.partitioned import partitioned_rows
 from pcrpls.models.regression.robust import COVARIANCE_PARAMETERS, CovarianceChoice
 from pcrpls.models.request import Request, validated
 from pcrpls.models.training import aliasing, noted
+from pcrpls.registry import KEYWORDS, KeywordRule
 from pcrpls.results.state import State
+
+KEYWORDS["family"] = KeywordRule(["link"])
 
 # Finding the fewest terms that separate takes at most so many linear programmes.
 _MOST_TRIALS = 40

@@ -14,9 +14,13 @@ from pcrpls.errors import PcrplsError, one_of, quoted
 from pcrpls.methods.regression.influence import COV_TYPES
 from pcrpls.models.regression.state import RegressionState, RobustCovariance
 from pcrpls.models.training import noted
+from pcrpls.registry import KEYWORDS, KeywordRule
 from pcrpls.tables.table import Cell
 
 Regression = TypeVar("Regression", bound=RegressionState)
+
+KEYWORDS["cov_type"] = KeywordRule(["groups"], except_for="cluster")
+KEYWORDS["groups"] = KeywordRule(names_column=True)
 
 COVARIANCE_PARAMETERS = """\
 cov_type : str, optional

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import numbers
 from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pcrpls.errors import PcrplsError, flag, one_of, quoted, whole_number
+from pcrpls.errors import PcrplsError, flag, is_real, one_of, quoted, whole_number
 from pcrpls.formula.coding import CodedTerm
 from pcrpls.formula.design import Design
 from pcrpls.linalg.sample import Sample
@@ -121,8 +120,7 @@ def _spans(span: object) -> tuple[float, ...]:
     if not 1 <= len(values) <= MOST_SPANS:
         raise PcrplsError(f"span must have from 1 to {MOST_SPANS} values, not {len(values)}.")
     for value in values:
-        is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-        if not (is_number and 0 < value < np.inf):
+        if not (is_real(value) and 0 < value < np.inf):
             raise PcrplsError(f"span must be a positive number, or several, not {value!r}.")
     return tuple(dict.fromkeys(map(float, values)))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from contextlib import nullcontext
 from typing import Any, Unpack
 
@@ -10,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pcrpls.arrays import Floats
-from pcrpls.errors import PcrplsError, flag, one_of, quoted, whole_number
+from pcrpls.errors import PcrplsError, flag, is_real, one_of, quoted, whole_number
 from pcrpls.formula.design import Design
 from pcrpls.linalg.threads import one_blas_thread
 from pcrpls.methods.smoothing.spline.points import Pooled, knot_count, spaced_knots
@@ -126,7 +125,7 @@ def _smoothing(keywords: dict[str, object]) -> dict[str, float]:
             f"give one of df, lam and spar, not {' and '.join(given)}: each fixes the others."
         )
     for name, value in given.items():
-        if not isinstance(value, numbers.Real) or isinstance(value, bool) or value != value:
+        if not is_real(value):
             raise PcrplsError(f"{name} must be one number, not {value!r}.")
         if name == "lam" and value < 0:
             raise PcrplsError(f"lam must be 0 or more, not {value!r}.")

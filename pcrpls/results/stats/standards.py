@@ -106,9 +106,10 @@ def _by_map(
             'method="direct" needs the same standards as the original instrument measured them. '
             "Give that table as original=."
         )
-    if ncomp is None and "ncomp" not in state.values:
+    own = [value for parameter, value in state.tuning.items() if parameter.counts == "components"]
+    if ncomp is None and not own:
         raise PcrplsError("this fit has no number of components to lend the map. Give ncomp.")
-    count = whole_number("ncomp", state.values["ncomp"] if ncomp is None else ncomp, least=1)
+    count = whole_number("ncomp", own[0] if ncomp is None else ncomp, least=1)
     if count >= len(table) or folds.max() < 2:
         raise PcrplsError(
             f"a map of {count} components needs {max(count + 1, 3)} standards or more. Measure "
@@ -169,7 +170,7 @@ def _paired(standards: DataTable, original: DataTable) -> DataTable:
 def _measured(state: LinearState, table: DataTable) -> Floats | None:
     """The responses less any offset, if the table has them."""
     design = state.design
-    if not all(name in table for name in design.response_names):
+    if not design.has_response(table):
         return None
     offset = state.rows(table).offset if design.offsets else None
     return design.response(table) - (0 if offset is None else offset[:, None])

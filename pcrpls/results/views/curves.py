@@ -14,7 +14,6 @@ from pcrpls.data.columns import in_pandas
 from pcrpls.data.table import as_table
 from pcrpls.data.values import SECONDS_IN, Numbers
 from pcrpls.errors import PcrplsError, significance_level
-from pcrpls.formula.syntax import names_in
 from pcrpls.plots.chart import Axis, Chart, Mark
 from pcrpls.plots.dates import on_calendar
 from pcrpls.plots.marks import Band, ContourMap, Line, Points
@@ -113,12 +112,9 @@ def _as_column(state: State, name: str, x: Floats) -> dict[str, Any]:
 
 def _responses(state: State, newdata: Any) -> Floats | None:
     """The responses of the training rows or of new ones; None if the new ones lack them."""
-    design = state.design
     if newdata is None:
         return state.frame.y
-    assert design.outcome is not None
-    needed, table = set(names_in(design.outcome.expression)), as_table(newdata)
-    return design.response(newdata) if all(name in table for name in needed) else None
+    return state.design.response(newdata) if state.design.has_response(newdata) else None
 
 
 def curve_chart(
