@@ -158,7 +158,7 @@ def pls_many_responses() -> Iterator[Ratio]:
         y = x[:, :20] @ rng.standard_normal((20, 10_000)) + rng.standard_normal((rows, 10_000))
         for count in 10_000, 1000:
             data = {"X": x, "Y": y[:, :count].copy()}
-            times[count], fit = timed(partial(to_summary, plsr, "Y ~ X", data, ncomp=10), 1)
+            times[count], fit = timed(partial(to_summary, plsr, "Y ~ X", data, ncomp=10))
         theirs, slopes = timed_in_r(
             "pls::plsr(Y ~ X, ncomp = 10)",
             "coef(fit)[, 1000, 1]",

@@ -193,8 +193,10 @@ class _Body:
     def __init__(self, data: bytes, start: int, width: int, sep: str, notation: Notation) -> None:
         self.data, self.start = data, start
         self.layout = {"sep": sep, "header": None, "names": range(width), "skipinitialspace": True}
-        # pandas saves memory by reading in chunks, which are slow to join for many columns.
-        self.layout["low_memory"] = width < 100
+        # Pieces save memory, but are slow to join for many columns. If the rows are even, no cell
+        # holds a line end, and the pieces can be cut beforehand and read side by side.
+        self.is_cut = width < 100 and start > 0
+        self.layout["low_memory"] = width < 100 and not self.is_cut
         self.decimal = "," if notation.mark == "," != sep else "."
         # pandas would take 1.234 for a fraction, even where that is in doubt.
         doubt = notation.mark == "," or (notation.mark is None and notation.semicolons)
@@ -237,8 +239,7 @@ class _Body:
         return pd.concat([first, *more], ignore_index=True) if more else first
 
     def _cuts(self) -> list[int]:
-        """The bounds of pieces that are read at once. Even rows have no line end in a cell."""
+        """The bounds of the pieces, each at the start of a line."""
         end = len(self.data)
-        in_pieces = self.start and self.layout["low_memory"]
-        near = range(self.start + _PIECE, end - _PIECE // 2, _PIECE) if in_pieces else ()
+        near = range(self.start + _PIECE, end - _PIECE // 2, _PIECE) if self.is_cut else ()
         return sorted({self.start, *(self.data.find(b"\n", at) + 1 or end for at in near), end})

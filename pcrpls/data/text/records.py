@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pcrpls.arrays import THREADS
+from pcrpls.arrays import THREADS, Bools
 from pcrpls.data.options import SPACES
 from pcrpls.data.text.cells import is_gap
 from pcrpls.data.text.numerals import is_number
@@ -28,7 +28,7 @@ _ROWS_JUDGED, _CELLS_JUDGED = 50, 50
 _HEAD_CHARACTERS, _LONG_ROW = 100_000, 8_000
 _LF, _CR, _QUOTE = b'\n\r"'
 # So many bytes stay in the cache while they are searched.
-_BLOCK = 2**19
+_BLOCK = 2**20
 
 
 class TextRow(NamedTuple):
@@ -84,7 +84,7 @@ def are_even(data: bytes, start: int, sep: str, size: int) -> bool:
     blank = f' \t\r"{sep}\xa0'.encode()
     text = np.frombuffer(data, np.uint8)[:end]
     with ThreadPoolExecutor(THREADS) as pool:
-        outline_of = partial(_outline, text, ord(sep), list(blank + b"#\n"))
+        outline_of = partial(_outline, text, ord(sep), np.isin(range(256), [*blank, *b"#\n"]))
         outlines = list(pool.map(outline_of, range(start, end, _BLOCK)))
     no_row = re.compile(rb"\n(?:#|[%b]*+(?:\n|\Z))" % re.escape(blank))
     if any(doubt for _, doubt in outlines) and no_row.search(data, start, end):
@@ -96,14 +96,14 @@ def are_even(data: bytes, start: int, sep: str, size: int) -> bool:
     return all(re.sub(b'"[^"]*"', b"", line) == row for line in lines)
 
 
-def _outline(text: NDArray[np.uint8], sep: int, odd: list[int], start: int) -> tuple[bytes, bool]:
+def _outline(text: NDArray[np.uint8], sep: int, odd: Bools, start: int) -> tuple[bytes, bool]:
     """A block's line ends, quotes and separators; and whether a line starts with an `odd` byte."""
     block = text[start : start + _BLOCK]
     at = np.flatnonzero((block == sep) | (block == _LF) | (block == _CR) | (block == _QUOTE))
     marks = block[at]
     firsts = at[marks == _LF] + start + 1
     firsts += text.take(firsts, mode="clip") == _QUOTE
-    return marks.tobytes(), bool(np.isin(text.take(firsts, mode="clip"), odd).any())
+    return marks.tobytes(), bool(odd[text.take(firsts, mode="clip")].any())
 
 
 def records_of(lines: Iterable[str], sep: str) -> Iterator[TextRow]:

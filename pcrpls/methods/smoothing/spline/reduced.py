@@ -112,12 +112,15 @@ class ReducedSmoother(Smoother):
     ) -> Iterator[tuple[Ints, Floats, Floats, Floats]]:
         """Groups of points, with their leverages, slacks and residuals (points, lams)."""
         coef, variances = spectrum.modes @ self._amounts(spectrum, lams), spectrum.variances(lams)
-        high = []
+        high, modes = [], sliding_window_view(spectrum.modes, 4, axis=0)
+        if len(lams) == 1:
+            # With one lam, four modes for each interval carry the same covariances.
+            modes, variances = triangle(modes * np.sqrt(variances)), np.ones((4, 1))
         for i, (start, end) in enumerate(self._basis.runs):
             for part in row_blocks(end - start, len(lams), 2**16):
                 rows = np.arange(start + part.start, start + part.stop)
-                basis, modes = self._basis.values[start:end][part], spectrum.modes[i : i + 4]
-                leverage = self.points.w[rows, None] * _variances(basis, modes, variances)
+                basis = self._basis.values[start:end][part]
+                leverage = self.points.w[rows, None] * _variances(basis, modes[i].T, variances)
                 residual = self.points.y[rows, None] - basis @ coef[i : i + 4]
                 low = leverage[:, lams.argmin()] <= _HIGH
                 if not low.all():
@@ -140,11 +143,9 @@ class ReducedSmoother(Smoother):
 
 def _variances(basis: Floats, modes: Floats, variances: Floats) -> Floats:
     """The variance (points, lams) of the curve at some points of one interval."""
-    if len(basis) <= 16:
+    if len(basis) <= 16 or variances.shape[1] == 1:
         # Few points may leave the coefficients so vague that their covariances would cancel.
         return (basis @ modes) ** 2 @ variances
-    if variances.shape[1] == 1:
-        return column_squares(triangle(modes.T * np.sqrt(variances)) @ basis.T)[:, None]
     # Coordinates that are orthonormal over these points do not cancel either.
     q, r = np.linalg.qr(basis)
     modes = r @ modes
