@@ -14,6 +14,8 @@ from pcrpls.methods.components.batched_pls import DENSE_ORDER
 
 # To read a number in a product with one vector, and in a product with several.
 _READ, _PACK = 0.35, 0.6
+# A matrix of at most so many numbers stays in the cache, where both cost the same.
+_CACHED = 2**22
 # To multiply and add within a product of matrices, to write a number, and to call numpy.
 _MULTIPLY, _WRITE, _CALL = 0.04, 1.0, 1500.0
 # Reducing by QR takes so many times as long as by cross-products.
@@ -117,7 +119,7 @@ def _on_grams(job: Job, each_segment: bool) -> float:
         parts = job.steps * _READ * held + 5 * _WRITE * held
     else:
         held = job.rows * job.width
-        parts = job.steps * 1.6 * _READ * held + 2 * _WRITE * held
+        parts = job.steps * 2 * _READ * held + 2 * _WRITE * held
     steps = job.steps * (_product(cells, fits) + (60 + 4 * fits) * _CALL)
     errors = _product(held, vectors) + _product(cells, 2 * fits * job.responses) + 300 * _CALL
     own = fits * _own_work(job, job.width)
@@ -192,7 +194,8 @@ def _mixing(responses: int, columns: int) -> float:
 
 
 def _product(cells: int, vectors: int) -> float:
-    return cells * (_READ if vectors == 1 else _PACK + _MULTIPLY * vectors)
+    reading = _READ if cells <= _CACHED else _PACK
+    return cells * (_READ if vectors == 1 else reading + _MULTIPLY * vectors)
 
 
 def _cross_products(rows: int, width: int) -> float:

@@ -92,6 +92,16 @@ def test_components_within_the_noise(kind, route, scale):
 
 @components
 @each_route_together
+@pytest.mark.parametrize("responses", [1, 2])
+def test_a_table_large_enough_for_blas_to_share_out(kind, route, responses):
+    sample = latent(np.random.default_rng(0), 700, 520, responses)
+    found = together(route, sample, Scaling(), kind(3))
+    assert found.errors.sure.all()
+    assert_as_refitted(sample, Scaling(), found.segments, kind(3), route=route)
+
+
+@components
+@each_route_together
 @pytest.mark.parametrize("offset", [0, 1e3, 1e9])
 def test_no_route_finds_more_components_than_the_rank(kind, route, offset):
     rng = np.random.default_rng(0)

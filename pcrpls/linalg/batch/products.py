@@ -25,6 +25,10 @@ from pcrpls.linalg.sample import Sample, Scaling
 ROW_CONDITION_LIMIT = 1e6
 # Columns whose means are within so many sds of 0 are multiplied as they stand, without a copy.
 _NEAR_ZERO = 32
+# With more vectors than this, a product is bound by its arithmetic, however it is laid out.
+_FEW_VECTORS = 32
+# BLAS gains nothing by sharing out a matrix of fewer cells.
+_SHARED = 2**18
 
 
 class Products(ABC):
@@ -273,4 +277,10 @@ class GramBatch(Batch):
 
 def _one_product(vectors: Floats, matrix: Floats) -> Floats:
     """`vectors @ matrix`, reading the matrix once and not once for each fit."""
-    return (vectors.reshape(-1, len(matrix)) @ matrix).reshape(*vectors.shape[:2], -1)
+    flat = vectors.reshape(-1, len(matrix))
+    if not 2 < len(flat) <= _FEW_VECTORS or matrix.size < _SHARED:
+        return (flat @ matrix).reshape(*vectors.shape[:2], -1)
+    # BLAS takes vectors four at a time, and shares out the work best with the matrix first.
+    padded = np.zeros((-(-len(flat) // 4) * 4, len(matrix)))
+    padded[: len(flat)] = flat
+    return (matrix.T @ padded.T).T[: len(flat)].copy().reshape(*vectors.shape[:2], -1)
