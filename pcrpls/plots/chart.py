@@ -15,8 +15,9 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
 from pcrpls.arrays import Floats
+from pcrpls.data.values import Numbers
 from pcrpls.errors import PcrplsError
-from pcrpls.plots.dates import mark_dates
+from pcrpls.plots.dates import is_date, mark_dates
 from pcrpls.plots.legend import EarlierCharts, add_legend
 from pcrpls.plots.style import as_text, shortened
 
@@ -45,6 +46,14 @@ class Axis:
     near_zero: float = 0
     reverse: bool = False
     limits: tuple[float, float] | None = None
+    zone: str | None = None
+
+    @classmethod
+    def along(cls, label: str, x: Numbers) -> Axis:
+        """An axis for numbers, dates or durations."""
+        if is_date(x):
+            return cls(label, "dates", zone=x.zone)
+        return cls(f"{label}, in {x.kind}" if x.is_duration else label)
 
     @classmethod
     def logarithmic(cls, label: str, values: Floats) -> Axis:
@@ -80,7 +89,7 @@ class Axis:
                 axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
                 axis.set_major_formatter("{x:g}")
         elif self.scale == "dates":
-            mark_dates(axis)
+            mark_dates(axis, length, self.zone)
         if self.scale == "names":
             set_limits(len(self.ticks) - 0.4, -0.6, auto=None)
             axis.set_tick_params(labelsize=min(10, 0.8 * length / len(self.ticks)))

@@ -22,7 +22,7 @@ def coloured(x: Floats, y: Floats, by: pd.Series | None) -> list[Points]:
     x, y, by = x[~missing], y[~missing], by[~missing]
     if by.dtype.kind in "fiuM" and by.nunique() > len(COLOURS):
         dated = by.dtype.kind == "M"
-        numbers = (by - pd.Timestamp(0, tz=by.dt.tz)).dt.total_seconds() if dated else by
+        numbers = (by.dt.tz_localize(None) - pd.Timestamp(0)).dt.total_seconds() if dated else by
         shades = on_calendar(numbers.to_numpy(float)) if dated else numbers.to_numpy(float)
         return [Points(x, y, name or "color", shades=shades, dated=dated), *unknown]
     codes, levels = pd.factorize(by, sort=True)

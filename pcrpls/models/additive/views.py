@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pcrpls.arrays import Floats
-from pcrpls.data.values import SECONDS_IN, Factor, Numbers
+from pcrpls.data.values import Factor
 from pcrpls.errors import flag
 from pcrpls.formula.smooths import variable_of
 from pcrpls.linalg.decompose import triangle
@@ -19,7 +19,7 @@ from pcrpls.models.additive.backfit_state import BackfitState
 from pcrpls.models.additive.base import AdditiveState
 from pcrpls.models.additive.state import GAMState
 from pcrpls.plots.chart import Axis, Chart, Mark
-from pcrpls.plots.dates import on_calendar
+from pcrpls.plots.dates import placed
 from pcrpls.plots.marks import Points, Rug
 from pcrpls.plots.panels import Panels
 from pcrpls.results.stats.inference import ratio
@@ -28,6 +28,7 @@ from pcrpls.results.views.kinds import ROWS, SLOPES, view
 from pcrpls.results.views.residual_panels import CheckedRows, diagnostic_views
 from pcrpls.results.views.rows import predicted, residuals
 from pcrpls.results.views.terms import TermEffect, against_its_variables, chosen_terms, row_effects
+from pcrpls.results.views.variables import as_variable
 
 _CURVE_STEPS, _BACKFIT_STEPS = 200, 300
 
@@ -139,13 +140,12 @@ def _curve_panel(
 ) -> Chart:
     """A curve over its `grid`, with a rug of the rows' x and any partial residuals."""
     name = curve.x_name.strip("`")
-    kind = getattr(state.design.kinds.get(name), "name", "number")
-    chart = replace(curve, x=Numbers(grid, kind), x_name=name).chart()
-    placed = on_calendar(x * SECONDS_IN[kind]) if kind in SECONDS_IN else x
-    marks: list[Mark] = [*chart.marks, Rug(placed)]
+    chart = replace(curve, x=as_variable(state, name, grid), x_name=name).chart()
+    x = placed(as_variable(state, name, x))
+    marks: list[Mark] = [*chart.marks, Rug(x)]
     if partial is None:
         return replace(chart, marks=marks)
-    dots = Points(placed, partial, series=None)
+    dots = Points(x, partial, series=None)
     return replace(chart, y=Axis("Effect and partial residual"), marks=[dots, *marks])
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -12,15 +13,16 @@ import scipy
 from pcrpls.arrays import Floats
 from pcrpls.data.columns import in_pandas
 from pcrpls.data.table import as_table
-from pcrpls.data.values import SECONDS_IN, Numbers
+from pcrpls.data.values import SECONDS_IN
 from pcrpls.errors import PcrplsError, significance_level
 from pcrpls.plots.chart import Axis, Chart, Mark
-from pcrpls.plots.dates import on_calendar
+from pcrpls.plots.dates import placed
 from pcrpls.plots.marks import Band, ContourMap, Line, Points
 from pcrpls.results.state import State
 from pcrpls.results.stats.prediction import Prediction
 from pcrpls.results.views.kinds import ROWS, Need, View
 from pcrpls.results.views.options import responses_shown, switch, where
+from pcrpls.results.views.variables import as_variable
 
 _STEPS, _SURFACE_STEPS = 400, 60
 # A surface is left blank this far from the data, in a square of side 1.
@@ -96,18 +98,10 @@ def _curve(
     )
 
 
-def _seconds(state: State, name: str) -> float | None:
-    """How long a unit of this column is, if it holds dates."""
-    kind = state.design.kinds.get(name)
-    return SECONDS_IN.get(kind.name) if kind else None
-
-
 def _as_column(state: State, name: str, x: Floats) -> dict[str, Any]:
     """New data, in which dates are dates again."""
-    if not _seconds(state, name):
-        return {name: x}
-    kind = state.design.kinds[name]
-    return {name: in_pandas(Numbers(x, kind.name, zone=kind.zone))}
+    values = as_variable(state, name, x)
+    return {name: in_pandas(values) if values.kind in SECONDS_IN else x}
 
 
 def _responses(state: State, newdata: Any) -> Floats | None:
@@ -120,20 +114,17 @@ def _responses(state: State, newdata: Any) -> Floats | None:
 def curve_chart(
     state: State, drawn: DrawnCurve, x_name: str, y_name: str, label: str, alpha: float
 ) -> Chart:
-    seconds = _seconds(state, x_name)
-
-    def placed(x: Floats) -> Floats:
-        return on_calendar(x * seconds) if seconds else x
-
+    grid = as_variable(state, x_name, drawn.grid)
     marks: list[Mark] = []
     if drawn.points:
-        marks.append(Points(placed(drawn.points[0]), drawn.points[1], series=None))
+        x, y = drawn.points
+        marks.append(Points(placed(replace(grid, values=x)), y, series=None))
     title = "Fitted curve"
     if drawn.limits:
-        marks.append(Band(placed(drawn.grid), *drawn.limits))
+        marks.append(Band(placed(grid), *drawn.limits))
         title += f", with a {100 * (1 - alpha):g}% pointwise band"
-    marks.append(Line(placed(drawn.grid), drawn.mean, label, width=2))
-    return Chart(title, Axis(x_name, "dates" if seconds else "linear"), Axis(y_name), marks)
+    marks.append(Line(placed(grid), drawn.mean, label, width=2))
+    return Chart(title, Axis.along(x_name, grid), Axis(y_name), marks)
 
 
 def surface_chart(
@@ -155,12 +146,8 @@ def surface_chart(
     heights[near] = height(grid[near])
     if np.isnan(heights).all():
         raise PcrplsError("the fit has no surface to draw between its rows.")
-    seconds = [_seconds(state, name.strip("`")) for name in names[:2]]
-    (x, dots_x), (y, dots_y) = (
-        [on_calendar(v[:, j] * unit) if unit else v[:, j] for v in (steps, dots)]
-        for j, unit in enumerate(seconds)
-    )
-    contours = ContourMap(x, y, heights.reshape(_SURFACE_STEPS, -1), (dots_x, dots_y), middle)
+    x, y = (as_variable(state, names[j], steps[:, j]) for j in range(2))
+    rows = placed(replace(x, values=dots[:, 0])), placed(replace(y, values=dots[:, 1]))
+    contours = ContourMap(placed(x), placed(y), heights.reshape(_SURFACE_STEPS, -1), rows, middle)
     held = "".join(f", {name} = {m:.3g}" for name, m in zip(names[2:], medians[2:], strict=True))
-    axes = [Axis(names[j], "dates" if unit else "linear") for j, unit in enumerate(seconds)]
-    return Chart(title + held, axes[0], axes[1], [contours])
+    return Chart(title + held, Axis.along(names[0], x), Axis.along(names[1], y), [contours])

@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats, Ints
-from pcrpls.data.values import SECONDS_IN, Factor, Numbers, Value
+from pcrpls.data.values import Factor, Numbers, Value
 from pcrpls.errors import PcrplsError, did_you_mean, quoted, significance_level
 from pcrpls.formula.coding import CodedTerm
 from pcrpls.formula.design import evaluated
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.syntax import names_in
 from pcrpls.plots.chart import Axis, Chart, Mark
-from pcrpls.plots.dates import on_calendar
+from pcrpls.plots.dates import placed
 from pcrpls.plots.marks import Band, Levels, Line, Points
 from pcrpls.plots.style import COLOURS, shortened
 from pcrpls.results.stats.inference import InferenceState, critical_value
@@ -50,8 +50,7 @@ class TermEffect:
     def chart(self) -> Chart:
         if self.x is None:
             return self._at_levels()
-        seconds = SECONDS_IN.get(self.x.kind)
-        x = self.x.values.ravel() if seconds is None else on_calendar(self.x.values * seconds)
+        x = placed(self.x)
         levels = self.groups.levels if self.groups else ("",)
         marks: list[Mark] = []
         for series, level in enumerate(levels):
@@ -65,8 +64,7 @@ class TermEffect:
             effect, margin = self.effect[along], self.margin[along]
             marks.append(Band(x[along], effect - margin, effect + margin, series=series))
             marks.append(Line(x[along], effect, level, series, width=2))
-        axis = Axis(self.x_name, "dates" if seconds else "linear")
-        return Chart(self.label, axis, self._effect_axis, marks)
+        return Chart(self.label, Axis.along(self.x_name, self.x), self._effect_axis, marks)
 
     def _at_levels(self) -> Chart:
         """A bar with its band for each level. Many or long names run down the side."""

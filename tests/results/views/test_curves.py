@@ -1,11 +1,14 @@
 """Curves and their bands are the fit's predictions."""
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib import dates
+from matplotlib.figure import Figure
 
-from pcrpls import PcrplsError, glm, ols, ridge, smooth_spline
+from pcrpls import PcrplsError, gam, glm, loess, ols, ridge, smooth_spline
 from tests.plots import reading as read
 from tests.plots.reading import drawn, line, load
 from tests.support import assert_close
@@ -96,3 +99,41 @@ def test_a_fit_without_rows_draws_its_curve_over_new_ones(method):
     assert not read.dots(drawn(whole, "curve", newdata={"x2": [30, 60]}))
     with pytest.raises(PcrplsError, match="no row with 'x2'"):
         whole.plot("curve", newdata=new[1:2])
+
+
+def _over_time(times):
+    return {"t": times, "y": np.sin(np.arange(30) / 5) + np.arange(30) % 2, "z": np.arange(30) % 7}
+
+
+OVER_TIME = [
+    lambda table: ols("y ~ t", table).plot("curve", read.axes()),
+    lambda table: ols("y ~ t", table).plot("terms", [read.axes()])[0],
+    lambda table: gam("y ~ s(t)", table).plot("terms", [read.axes()])[0],
+    lambda table: loess("y ~ t", table).plot("curve", read.axes()),
+    lambda table: loess("y ~ t + z", table).plot("surface", read.axes()),
+]
+
+
+@pytest.mark.parametrize("plotted", OVER_TIME)
+def test_times_are_marked_on_their_own_clock(plotted):
+    times = pd.date_range("2020-01-01 09:00", periods=30, freq="10min", tz="Asia/Seoul")
+    ax = plotted(_over_time(times))
+    marks = {label.get_text(): label.get_position()[0] for label in ax.get_xticklabels()}
+    assert marks["10:00"] == pytest.approx(dates.date2num(times[6]), abs=1e-6)
+
+
+@pytest.mark.parametrize("plotted", OVER_TIME)
+def test_a_duration_is_not_drawn_as_a_date(plotted):
+    ax = plotted(_over_time(pd.to_timedelta(np.arange(30), "D")))
+    assert ax.get_xlabel() == "t, in days"
+    assert not isinstance(ax.xaxis.get_major_locator(), dates.AutoDateLocator)
+
+
+@pytest.mark.parametrize("step", ["1s", "7min", "100min", "7h", "1D", "2D", "12D", "30D", "400D"])
+def test_dates_do_not_collide_in_a_small_panel(step):
+    table = _over_time(pd.date_range("2021-03-01 05:00", periods=30, freq=step))
+    ax = gam("y ~ s(t)", table).plot("terms", [Figure((3.6, 3)).add_subplot()])[0]
+    ax.figure.draw_without_rendering()
+    boxes = [label.get_window_extent() for label in ax.get_xticklabels()]
+    assert len(boxes) > 1
+    assert not any(a.overlaps(b) for a, b in pairwise(boxes))
