@@ -9,13 +9,17 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Floats
+from pcrpls.data.values import SECONDS_IN
+from pcrpls.formula.syntax import Call, Name, Node, children, with_children
 from pcrpls.models.smoothing.loess_state import LoessState
+from pcrpls.rcode.dialect import in_r
 from pcrpls.rcode.script import RArguments, Script, literal, r_call
 from pcrpls.results.base import PathResults
 from pcrpls.results.cv import CrossValidation
 from pcrpls.results.page import PathColumn, PathPage
 from pcrpls.results.stats.prediction import Prediction
 from pcrpls.results.views.kinds import View
+from pcrpls.results.views.variables import as_variable, in_words
 from pcrpls.tables.table import Cell, Table
 
 
@@ -53,7 +57,9 @@ class LoessPage(PathPage[LoessState]):
         if len(state.predictors) > 1:
             return []
         x = np.linspace(state.limits[0], state.limits[1], 41 if self.full else 9)
-        rows = np.column_stack([x, state.here.surface(x), state.standard_errors(x)]).tolist()
+        places = in_words(as_variable(state, state.predictors[0], x[:, 0]))
+        values = np.column_stack([state.here.surface(x), state.standard_errors(x)]).tolist()
+        rows: list[list[Cell]] = [[place, *row] for place, row in zip(places, values, strict=True)]
         return [Table("The curve", [*state.predictors, "fit", "std err"], rows, [".7g"])]
 
     def notes(self) -> list[str]:
@@ -75,10 +81,26 @@ class LoessPage(PathPage[LoessState]):
         return notes
 
 
+def _formula(script: Script) -> str:
+    """R's loess takes a date only as its number."""
+    design = script.design
+    dates = [Name(name) for name, kind in design.kinds.items() if kind.name in SECONDS_IN]
+    numbers: dict[Node, Node] = {date: in_r(date, design) for date in dates}
+
+    def change(node: Node) -> Node:
+        if isinstance(node, Call) and node.function == "as.POSIXct":
+            # A date inside an expression is being made a number already.
+            as_written = {number: date for date, number in numbers.items()}
+            return with_children(node, (as_written.get(part, part) for part in children(node)))
+        return numbers.get(node, node)
+
+    return script.written_formula(expand_dot=bool(dates), change=change)
+
+
 def _loess(state: LoessState, script: Script) -> str:
     script.refuse_offset("loess")
     fit, iterations = LoessResults(state), script.options.get("iterations")
-    formula, rows = script.formula, script.rows()
+    formula, rows = _formula(script), script.rows()
     arguments: RArguments = {
         "span": literal(fit.span),
         "degree": literal(fit.degree),

@@ -20,6 +20,7 @@ from pcrpls.methods.smoothing.loess.method import LoessMethod
 from pcrpls.methods.solver import Parameter
 from pcrpls.results.state import State
 from pcrpls.results.stats.prediction import Prediction
+from pcrpls.results.views.variables import as_variable, in_words
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,8 +127,10 @@ class LoessState(State):
     def _why_unknown(self) -> str:
         if self.settings.direct:
             return "The rows near them do not determine the local polynomial."
-        (low, high), (name,) = self.limits[:, 0], self.predictors
+        (name,) = self.predictors
+        ends = in_words(as_variable(self, name, self.limits[:, 0]))
+        low, high = (end if isinstance(end, str) else f"{end:g}" for end in ends)
         return (
-            f"They lie outside the data, where {name} runs from {low:g} to {high:g}. "
+            f"They lie outside the data, where {name} runs from {low} to {high}. "
             'To extrapolate, fit with surface="direct".'
         )

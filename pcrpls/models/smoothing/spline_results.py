@@ -17,6 +17,7 @@ from pcrpls.results.base import Results
 from pcrpls.results.page import Page
 from pcrpls.results.stats.prediction import Prediction
 from pcrpls.results.views.kinds import View
+from pcrpls.results.views.variables import as_variable, in_words
 from pcrpls.tables.table import Cell, Table
 
 if TYPE_CHECKING:
@@ -50,7 +51,9 @@ class SplinePage(Page[SplineState]):
         shown = np.linspace(0, count - 1, count if self.full else min(count, 9)).round().astype(int)
         se = self.state.standard_errors(curve.knots[shown])
         level, slope, _ = curve.derivatives[:, shown]
-        rows = np.column_stack([curve.knots[shown], level, se, slope]).tolist()
+        places = in_words(as_variable(self.state, self.design.columns[0], curve.knots[shown]))
+        values = np.column_stack([level, se, slope]).tolist()
+        rows: list[list[Cell]] = [[place, *row] for place, row in zip(places, values, strict=True)]
         title = "The curve at " + ("its" if len(shown) == count else "some of its") + " knots"
         header = [self.design.columns[0], "fit", "std err", "slope"]
         return [Table(title, header, rows, [".10g"])]

@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 import pcrpls
 from pcrpls import PcrplsError, PcrplsWarning, anova, datasets, loess
 from pcrpls.methods.smoothing.loess import direct
+from tests.r_support import needs_r, run_r
 from tests.support import assert_close, reference
 
 R = reference("loess")
@@ -236,3 +237,31 @@ def test_an_outlier_stays_out_once_the_rest_is_fitted_exactly(iterations):
     fit = loess("y ~ x", {"x": x, "y": y}, family="symmetric", iterations=iterations)
     assert_close(fit.fittedvalues, 1 + 2 * x, 1e-12)
     assert fit.robustness_weights[25] == 0
+
+
+def _dated():
+    wave = table("wave")[:40]
+    return wave.assign(day=pd.date_range("2020-01-01", periods=40, freq="3D"))
+
+
+@pytest.mark.parametrize("smoother", [loess, pcrpls.smooth_spline])
+def test_the_summary_names_dates(smoother):
+    text = str(smoother("y ~ day", _dated()).summary())
+    assert "2020-01-01 " in text
+    assert "2020-04-27 " in text
+
+
+def test_the_warning_beyond_the_data_names_dates():
+    with pytest.warns(PcrplsWarning, match="day runs from 2020-01-01 to 2020-04-27"):
+        loess("y ~ day", _dated()).predict({"day": pd.to_datetime(["2021-01-01"])})
+
+
+@needs_r
+@pytest.mark.parametrize("right", ["day", ". - w", "day + I(x * as.numeric(day))"])
+def test_r_code_takes_dates(right, tmp_path):
+    dated = _dated()[["y", "x", "w", "day"]]
+    fit = loess(f"y ~ {right}", dated)
+    pcrpls.write_r(dated, tmp_path / "data.rds")
+    last = 'writeLines(format(predict(fit, data), digits = 17), "fitted")'
+    run_r(f'data <- readRDS("data.rds")\n{fit.r_code()}{last}', tmp_path)
+    assert_close(fit.fittedvalues, np.loadtxt(tmp_path / "fitted"), 1e-9)
