@@ -14,6 +14,7 @@ import numpy as np
 import scipy
 
 from pcrpls.arrays import EPS, Floats, Ints, column_squares, divide_or_zero
+from pcrpls.errors import warn
 from pcrpls.linalg.path import CoefPath, Components
 from pcrpls.linalg.problem import Problem
 from pcrpls.linalg.sample import Sample, Scaling
@@ -43,11 +44,15 @@ class CanonicalPath(CoefPath):
 
 
 class Direction(NamedTuple):
-    """Weights for X, their squared canonical correlation with Y, and their power."""
+    """Weights for X, their squared canonical correlation with Y, and their power.
+
+    They are `arbitrary` if several canonical correlations are 1, so that others do as well.
+    """
 
     weights: Floats
     correlation: float
     power: float
+    arbitrary: bool = False
 
 
 def _independent(columns: Floats) -> tuple[Floats, Floats, Ints]:
@@ -119,7 +124,8 @@ class _Search:
             return Direction(np.zeros(len(proposals)), 0.0, power)
         u, d, _ = np.linalg.svd(basis.T @ self.target, full_matrices=False)
         mix = np.linalg.solve(triangle, u[:, 0])
-        return Direction(proposals[:, used] @ mix, float(d[0] ** 2), power)
+        arbitrary = bool((d[1:] > 1 - _SPENT).any())
+        return Direction(proposals[:, used] @ mix, float(d[0] ** 2), power, arbitrary)
 
 
 @dataclass(frozen=True)
@@ -179,6 +185,13 @@ class CanonicalSolver(ComponentSolver):
             y = y - np.outer(t, q[:, m])
             found.append(best)
 
+        if any(direction.arbitrary for direction in found):
+            rows = len(np.unique(problem.x, axis=0))
+            warn(
+                f"several canonical correlations are 1 in a fit to {rows} distinct rows, so its "
+                "directions are arbitrary, and rounding picks them. Use more rows, fewer "
+                "responses, or plsr."
+            )
         m = len(found)
         components = Components(r[:, :m], p[:, :m], q[:, :m], score_ss[:m], w[:, :m])
         return CanonicalPath(

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from pcrpls import cppls, pcr, plsr
+from pcrpls import PcrplsWarning, cppls, datasets, pcr, plsr
 from tests.models.components.tables import GASOLINE, HOLED_GASOLINE, HOLED_OIL, MAYONNAISE, OIL
 from tests.support import assert_close, assert_close_up_to_sign, reference
 
@@ -91,3 +91,15 @@ def test_validation(case):
     if "rmsep" in theirs:
         assert_close(fit.cv.rmsep.T, theirs["rmsep"][0], tolerance)
         assert_close(fit.cv.adjusted_rmsep.T, theirs["rmsep"][1], tolerance)
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "fitted"),
+    [(7, {}, 7), (8, {"lower": 0.3, "upper": 0.8}, 8), (11, {"validation": "LOO"}, 10)],
+)
+def test_cppls_says_when_several_canonical_correlations_are_1(rows, options, fitted):
+    # Spaces of 5 and 6 dimensions, among the n - 1 of centred rows, share 12 - n.
+    oil = datasets.load("oliveoil")
+    with pytest.warns(PcrplsWarning, match=f"are 1 in a fit to {fitted} distinct rows"):
+        cppls("sensory ~ chemical", oil[:rows], ncomp=2, **options)
+    cppls("sensory ~ chemical", oil[:11], ncomp=2)
