@@ -6,7 +6,6 @@ import importlib.util
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ import pandas as pd
 
 import pcrpls
 from pcrpls import datasets
-from pcrpls.cli.predictions import check_diagnostics, diagnosed, predictions
+from pcrpls.cli.predictions import check_diagnostics, diagnosed, predictions, without_stray_text
 from pcrpls.data.files import arranged
 from pcrpls.data.options import ReadOptions
 from pcrpls.data.paths import written_whole
@@ -88,15 +87,17 @@ def predict(
         raise PcrplsError(f"{model} holds a table, not a model. The model comes first.")
     if diagnostics:
         check_diagnostics(result)
-    answer: Callable[..., pd.DataFrame]
-    answer = partial(diagnosed, decimal=reading["decimal"]) if diagnostics else predictions
+    answer, design = diagnosed if diagnostics else predictions, design_of(result)
     with (
         _opened(data, like=result, **reading) as table,
         written_whole(out) if out else nullcontext() as file,
     ):
         parts = (part.compute() for part in table.partitions) if is_partitioned(table) else [table]
+        # In a folder, one file may hold a single sample, whose failure must not stop the others.
+        even_all = diagnostics or is_partitioned(table)
         for number, part in enumerate(parts):
-            text = csv_text(answer(result, part, alpha), header=number == 0)
+            rows = without_stray_text(part, design, reading["decimal"], even_all=even_all)
+            text = csv_text(answer(result, rows, alpha), header=number == 0)
             file.write(text.encode()) if file else sys.stdout.write(text)
 
 

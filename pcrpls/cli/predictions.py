@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.data.table import as_table
-from pcrpls.data.text.cells import typed
-from pcrpls.data.text.numerals import Notation, is_number
+from pcrpls.data.text.cells import report_words, typed, words_among
+from pcrpls.data.text.numerals import Notation
 from pcrpls.errors import PcrplsError, PcrplsWarning, warn
 from pcrpls.formula.design import Design
+from pcrpls.formula.known_columns import number_columns
 from pcrpls.results.base import state_of
 
 _LEFT_OUT = "leverage", "extreme"
@@ -49,15 +50,14 @@ def check_diagnostics(fit: Any) -> None:
         or "newdata" not in inspect.signature(fit.diagnostics).parameters
     ):
         raise PcrplsError(
-            f"--diagnostics measures new rows against components, and {state_of(fit).title.lower()}"
-            " has none. Leave it out, or fit with plsr or pcr."
+            "--diagnostics needs limits for T² and Q, and "
+            f"{state_of(fit).title.lower()} has none. Leave it out, or fit with plsr or pcr."
         )
 
 
-def diagnosed(fit: Any, table: pd.DataFrame, alpha: float, decimal: str | None) -> pd.DataFrame:
+def diagnosed(fit: Any, table: pd.DataFrame, alpha: float) -> pd.DataFrame:
     """Predictions beside diagnostics. A row that cannot be predicted is empty, and flagged."""
     state = state_of(fit)
-    table = _without_stray_text(table, state.design, decimal)
     # What no rows can mend, such as an absent column, is an error of the whole table.
     state.rows(table[:0])
     usable = np.ones(len(table), bool)
@@ -74,14 +74,30 @@ def diagnosed(fit: Any, table: pd.DataFrame, alpha: float, decimal: str | None) 
     return found.assign(flag=found["flag"].ne(False))
 
 
-def _without_stray_text(table: pd.DataFrame, design: Design, decimal: str | None) -> pd.DataFrame:
-    """A word in place of a number, such as "ERR", makes its own cell missing and no other."""
-    labels = {name for name, kind in design.kinds.items() if kind.name not in {"number", "any"}}
-    table = table.copy(deep=False)
-    for name in table.select_dtypes(["object", "string"]).columns.difference(list(labels)):
-        cells = table[name].fillna("").map(str)
-        cells = cells.where(cells.map(is_number), "")
-        table[name] = typed(name, cells, Notation.of(cells, decimal)).array
+def without_stray_text(
+    table: pd.DataFrame, design: Design, decimal: str | None, *, even_all: bool
+) -> pd.DataFrame:
+    """A word in place of a number, such as "ERR", makes its own cell missing and no other.
+
+    The readers of text have seen to most of these. Left are the responses, tables stored with
+    their types, and columns of nothing but words, which stay unless `even_all` is set.
+    """
+    predictors = number_columns(design)(list(map(str, table.columns)))
+    kinds = design.kinds
+    responses = {n for n in design.response_names if n not in kinds or kinds[n].name == "number"}
+    table, strays = table.copy(deep=False), {}
+    for name in table.select_dtypes(["object", "string"]):
+        is_response = even_all and (name in responses or str(name).rpartition(".")[0] in responses)
+        if not (is_response or str(name) in predictors):
+            continue
+        cells = table[name]
+        words = words_among(cells)
+        if words.any() and (even_all or not words[cells.notna()].all()):
+            if not is_response:
+                strays[str(name)] = cells[words]
+            texts = cells.mask(words).fillna("").map(str)
+            table[name] = typed(str(name), texts, Notation.of(texts, decimal)).array
+    report_words(strays)
     return table
 
 

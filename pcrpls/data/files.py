@@ -20,7 +20,7 @@ from pcrpls.errors import PcrplsError
 PARQUET_SUFFIXES = {".parquet", ".pq"}
 _WORKBOOKS = {".xlsx", ".xlsm"}
 _OTHER_FORMATS = {".xls", ".xlsb", ".ods", ".numbers", ".zip", ".json", ".sav", ".dta", ".sas7bdat"}
-_JCAMP = re.compile(rb"\W{0,8}##TITLE ?=.{0,4000}?\n\s*##JCAMP", re.IGNORECASE | re.DOTALL)
+_JCAMP = re.compile(rb"(?:\W{0,8}|.{0,4000}?[\r\n] *)##JCAMP", re.IGNORECASE | re.DOTALL)
 # What to call a file that is not text: by its first bytes, or else by its suffix.
 _SIGNATURES = {
     b"MATLAB": "a MATLAB file",

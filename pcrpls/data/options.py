@@ -1,6 +1,6 @@
 """What the user says about a data file, checked once for every reader."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -17,8 +17,8 @@ _SEPARATOR_NAMES = {"\\t": "\t", "tab": "\t", "\\s+": SPACES, "space": SPACES, "
 class ReadOptions:
     """The keywords of `read_table`. None leaves a matter to the reader.
 
-    A fit supplies the last two: the `columns` that it needs, and the `levels` of those that are
-    labels even where they look like numbers.
+    A fit supplies the last three: the `columns` that it needs, the `levels` of those that are
+    labels even where they look like numbers, and which of a file's names it reads as `numbers`.
     """
 
     sep: str | None = None
@@ -31,6 +31,7 @@ class ReadOptions:
     transpose: bool = False
     columns: Collection[str] = ()
     levels: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    numbers: Callable[[Sequence[str]], Collection[str]] | None = None
 
     @classmethod
     def checked(cls, **given: Any) -> Self:

@@ -10,8 +10,9 @@ import pandas as pd
 
 from pcrpls.arrays import Floats, Ints
 from pcrpls.data.table import DataTable
+from pcrpls.data.text.cells import report_words
 from pcrpls.data.values import Numbers
-from pcrpls.errors import PcrplsError, quoted, warn
+from pcrpls.errors import PcrplsError, quoted
 from pcrpls.formula.axis import (
     NumberedColumns,
     axis_or_positions,
@@ -25,6 +26,8 @@ from pcrpls.formula.column_checks import is_word
 
 # Inside a spectral function, the dot is the name of a block, whose labels are whole column names.
 DOT = "."
+# In a shorter set, x1.1 and x1.10 are more likely two variables than one wavelength.
+_FEWEST_POINTS = 8
 OTHER_GRID = (
     " For spectra on another grid, fit with resample() innermost, as in "
     "snv(resample(., seq(860, 1040, 2)))."
@@ -74,15 +77,22 @@ def _candidates(old: NumberedColumns, sets: list[NumberedColumns]) -> list[Numbe
     return same or [n for n in sets if agree(n.prefix, old.prefix) and agree(n.suffix, old.suffix)]
 
 
+def on_same_axes(wanted: Sequence[str], names: Sequence[str]) -> set[str]:
+    """The wanted names, and those of `names` that spell their spectra otherwise, on any grid."""
+    spectra = [old for old in numbered_sets(wanted) if len(old.values) >= _FEWEST_POINTS]
+    sets = numbered_sets(names) if spectra else []
+    alike = (found[0] for old in spectra if (found := _candidates(old, sets)))
+    return {*wanted, *(names[j] for new in alike for j in new.positions)}
+
+
 def respelt(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
     """Plain columns under the spelling of their number that `names` has: 850 for 850.0."""
     result, known = list(wanted), set(names)
     sets = {new[:2]: new for new in numbered_sets(names)}
     for old in numbered_sets(wanted):
-        # In a short set, x1.1 and x1.10 are more likely two variables than one wavelength.
         if (
             (new := sets.get(old[:2]))
-            and len(old.values) >= 8
+            and len(old.values) >= _FEWEST_POINTS
             and len({*old.values}) == len(old.values)
         ):
             for j, k in zip(old.positions, positions_at(old.values, new.values), strict=True):
@@ -104,15 +114,13 @@ def _new_spectra(table: DataTable, names: Sequence[str]) -> Floats:
     """A word in place of a number, such as "ERR", makes its own cell missing and no other."""
     if table.not_plain.isdisjoint(names):
         return table.numbers(names)
-    frame = table.frame.copy(deep=False)
+    frame, strays = table.frame.copy(deep=False), {}
     for name in filter(table.not_plain.__contains__, names):
         cells = table.series(name).astype(object)
         if (words := cells.map(is_word).to_numpy(bool)).any():
-            warn(
-                f"column {name!r} holds {cells[words].iloc[0]!r} where a number is needed, so it "
-                f"is missing in row {quoted(table.index[words])}."
-            )
+            strays[name] = cells[words]
             frame.isetitem(table.positions[name], cells.mask(words).array)
+    report_words(strays)
     return replace(table, frame=frame).numbers(names)
 
 

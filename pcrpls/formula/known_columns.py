@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -12,6 +13,7 @@ from pcrpls.data.columns import in_pandas, value_of
 from pcrpls.data.options import ReadOptions
 from pcrpls.data.values import r_number
 from pcrpls.errors import PcrplsError
+from pcrpls.formula.blocks import DOT, on_same_axes
 from pcrpls.formula.design import Design
 
 _LABELS = {"text", "factor", "ordered"}
@@ -27,12 +29,23 @@ def expecting(options: ReadOptions, design: Design) -> ReadOptions:
     for name, known in design.levels.items():
         if kinds[name].name == "text" or not all(map(_is_value, known)):
             levels[name] = known
-    columns: list[str] = []
-    for name in design.predictor_names:
-        members: Sequence[str] = kinds[name].labels or () if name in kinds else ()
-        is_block = members and kinds[name].width is not None
-        columns += [f"{name}.{member}" for member in members] if is_block else [name]
-    return replace(options, columns=columns, levels=levels)
+    columns = [column for name in design.predictor_names for column in _columns_of(name, design)]
+    return replace(options, columns=columns, levels=levels, numbers=number_columns(design))
+
+
+def number_columns(design: Design) -> Callable[[Sequence[str]], set[str]]:
+    """A function that finds, among a table's names, the predictors that must be numbers."""
+    kinds = design.kinds
+    names = [n for n in design.predictor_names if n not in kinds or kinds[n].name == "number"]
+    return partial(on_same_axes, [column for name in names for column in _columns_of(name, design)])
+
+
+def _columns_of(name: str, design: Design) -> Sequence[str]:
+    kind = design.kinds.get(name)
+    if kind is None or kind.width is None:
+        return [name]
+    members = kind.labels or [str(j + 1) for j in range(kind.width)]
+    return members if name == DOT else [f"{name}.{member}" for member in members]
 
 
 def as_known(frame: pd.DataFrame, design: Design) -> pd.DataFrame:

@@ -89,3 +89,36 @@ def test_what_is_refused(run, command, message):
     status, _, err = run(command)
     assert status == 1
     assert message in err
+
+
+@pytest.mark.parametrize("kind", ["commas", "decimal commas", "xlsx", "parquet", "folder"])
+@pytest.mark.parametrize("formula", ["fat ~ snv(.)", "fat ~ NIR", "fat ~ ."])
+def test_an_unreadable_cell_costs_only_its_row_without_diagnostics(run, tmp_path, formula, kind):
+    table = MEAT[::2].round(3).rename(columns=lambda name: name if name == "fat" else f"NIR.{name}")
+    fit, today = pcrpls.plsr(formula, table[:100], ncomp=4), table[100:105].drop(columns="fat")
+    pcrpls.save(fit, "m")
+    cells = today.astype(str)
+    cells.iloc[0], cells.iloc[3, 30] = "ERR", "over"
+    name = {"xlsx": "t.xlsx", "parquet": "t.parquet", "folder": "t"}.get(kind, "t.csv")
+    if kind == "folder":
+        (tmp_path / name).mkdir()
+        for k, rows in enumerate([cells[:3], cells[3:4], cells[4:]]):
+            rows.to_csv(f"t/{k}.csv")
+    elif kind == "decimal commas":
+        # 2,345 could be in the thousands. Only the file's other columns show that it is not.
+        cells["NIR.850"] = ["ERR", *(f"{value:.3f}" for value in today["NIR.850"][1:])]
+        cells.map(lambda cell: cell.replace(".", ",")).to_csv(name, sep=";")
+    else:
+        {"xlsx": cells.to_excel, "parquet": cells.to_parquet}.get(kind, cells.to_csv)(name)
+    status, out, err = run(f"predict m {name} --index Sample")
+    assert status == 0
+    assert ("'M100'" in err, "'M103'" in err, "as text" in err) == (True, True, False)
+    expected = fit.predict(today).mask(np.isin(range(5), [0, 3]))
+    assert_allclose(pd.read_csv(io.StringIO(out))["mean"], expected)
+
+
+def test_a_column_with_no_number_at_all_is_an_error(run):
+    run('ols "y ~ x1" cement --save m')
+    pd.DataFrame({"x1": ["low", "high"], "x2": [1, 2]}).to_csv("t.csv", index=False)
+    status, _, err = run("predict m t.csv")
+    assert (status, "'low'" in err) == (1, True)

@@ -34,6 +34,8 @@ def spectrum(sep, rows=150):
 PREAMBLES = {
     "comments": "#Seconds=|30\n#Accumulations=|2\n#Operator=|Kim\n",
     "comments without signs": "#Laser|785\n#Seconds|30\n",
+    "comments after %": "% Seconds|30\n% Accumulations|2\n",
+    "comments after //": "//Seconds|30\n//Accumulations|2\n",
     "settings": "Seconds:|30\nOperator:|Kim\nScans:|16\n",
     "one setting": "Seconds=|30\n",
     "41 cells": "PE IR SUBTECH\n-1\nrun.sp\n24/01/31\n4000.0\n" * 8 + "DATA\n",
@@ -345,6 +347,8 @@ def test_a_read_only_file_is_not_replaced(tmp_path, monkeypatch):
         "Survey, June\n\nname,colour\nann,red\nbob,blue\n",
         '"Survey"\n"name","colour"\n"ann","red"\n"bob","blue"\n',
         "Survey\n\nname\nann\nbob\n",
+        "Field Survey\nname colour\nann red\nbob blue\n",
+        'Field survey\n"name" "colour"\n"ann" "red"\n"bob" "blue"\n',
     ],
 )
 def test_a_title_above_a_table_with_no_numbers_is_not_silently_its_header(text):
@@ -364,3 +368,34 @@ def test_a_table_below_more_lines_than_are_judged(sep):
 def test_one_column_of_names_with_spaces_and_some_numbers():
     names = datasets.load("Auto")[["name"]]
     assert read(names.to_csv(index=False))["name"].tolist() == names["name"].tolist()
+
+
+def test_words_between_spaces_are_a_header_if_quoted_or_confirmed():
+    assert list(read('"name" "colour"\n"ann" "red"\n"bob" "blue"\n')) == ["name", "colour"]
+    assert list(read("name colour\nann red\nbob blue\n", header=True)) == ["name", "colour"]
+
+
+def test_prose_above_columns_between_tabs():
+    above = "User: kim\nIntegration Time (sec): 0.1\n>>>>>Begin Spectral Data<<<<<\n"
+    with pytest.warns(PcrplsWarning, match="named V1"):
+        assert np.array_equal(read(above + spectrum("\t")), SPECTRUM)
+
+
+def test_statistics_below_a_mean_are_no_samples():
+    text = "id,a\nx,1\ny,2\nMax,6\n"
+    with pytest.warns(PcrplsWarning, match="'Mean', 'SD', 'Min', are left out"):
+        assert read(text + "Mean,3\nSD,2.6\nMin,1\n")["id"].tolist() == ["x", "y", "Max"]
+    assert len(read(text + "SD,2\n")) == 4
+
+
+def test_a_second_axis_within_the_range_of_the_data_is_named():
+    wavenumbers = np.arange(4000, 5000, 40)
+    counts = np.random.default_rng(0).integers(1000, 9000, (8, 25))
+    with pytest.warns(PcrplsWarning, match="line 2 .* looks like axis values"):
+        read(lines([[f"{k} cm-1" for k in wavenumbers], (1e7 / wavenumbers).round(1), *counts]))
+
+
+def test_jcamp_is_known_below_a_comment(tmp_path):
+    (file := tmp_path / "scan.dx").write_text("$$ lab\n##JCAMP-DX=4.24\n1 2 3\n4 5 6\n")
+    with pytest.raises(PcrplsError, match="JCAMP-DX file"):
+        read_table(file)

@@ -5,17 +5,17 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from itertools import zip_longest
+from itertools import dropwhile, zip_longest
 from typing import Any, TypeVar
 
 import pandas as pd
 
 from pcrpls.data.labels import column_names, row_index
 from pcrpls.data.options import ReadOptions
-from pcrpls.data.text.cells import as_labels, as_levels, typed
+from pcrpls.data.text.cells import as_labels, as_levels, report_words, typed, words_among
 from pcrpls.data.text.header import Header, as_name
 from pcrpls.data.text.numerals import Notation
-from pcrpls.errors import PcrplsError, warn
+from pcrpls.errors import PcrplsError, quoted, warn
 
 Cell = TypeVar("Cell")
 
@@ -23,6 +23,11 @@ Cell = TypeVar("Cell")
 _NO_NAME = {"", "Unnamed: 0", "...1"}
 _TOTAL = re.compile(
     r"\s*((grand )?totals?|sum|summe|gesamt|mean|average|합계|총계|평균|合計|合计):?\s*",
+    re.IGNORECASE,
+)
+# These count only beside a total or a mean, since SD may be a state and Max a name.
+_STATISTIC = re.compile(
+    r"\s*(r?s\.?d\.?|std?\.? ?dev\.?|std|standard deviation|median|m(in|ax)(imum)?|n|count):?\s*",
     re.IGNORECASE,
 )
 
@@ -60,14 +65,20 @@ def labelled(
         index = pd.Index(as_labels(texts[kept[at]]), name=names[at] or None)
     elif first:
         index = _row_names(body[kept[0]], spelt, header.short)
-    read = {}
+    read, strays = {}, {}
+    numbers = options.numbers(names) if options.numbers else ()
     for j, (column, name, dtype) in enumerate(zip(kept, names, body.dtypes, strict=True)):
         if j < first or j == at:
             continue
         if name in options.levels:
             read[column] = as_levels(name, texts[column], options.levels[name])
         elif dtype.kind not in "ifb":
-            read[column] = typed(name, body[column], notation)
+            cells = body[column]
+            # A column with no number at all is more likely a mistake than a failed reading.
+            if name in numbers and not (words := words_among(cells))[cells.notna()].all():
+                strays[name], cells = cells.set_axis(index)[words], cells.mask(words)
+            read[column] = typed(name, cells, notation)
+    report_words(strays)
     if read:
         body = pd.concat([body.drop(columns=list(read)), pd.DataFrame(read)], axis=1)
     columns = [j for j in range(first, len(kept)) if j != at]
@@ -96,16 +107,25 @@ def transposed(
 
 def _without_totals(body: pd.DataFrame, levels: Collection[str]) -> pd.DataFrame:
     """A row of sums would be fitted as one more case, and a very large one."""
-    while len(body) > 2 and len(body.columns) > 1:
-        labels = body.iloc[:, 0]
-        last = labels.iloc[-1]
-        if not (isinstance(last, str) and _TOTAL.fullmatch(last) and (labels == last).sum() == 1):
+    if len(body.columns) < 2:
+        return body
+    labels = body.iloc[:, 0]
+    closing: list[str] = []
+    for label in labels.iloc[:1:-1]:
+        if not isinstance(label, str) or label.strip() in levels:
             break
-        if last.strip() in levels:
+        if not (_TOTAL.fullmatch(label) or _STATISTIC.fullmatch(label)):
             break
-        warn(f"the last row, {last.strip()!r}, is left out. If it is a case, give it another name.")
-        body = body.iloc[:-1]
-    return body
+        if (labels == label).sum() > 1:
+            break
+        closing.insert(0, label.strip())
+    # Above the first total, such a label may still be that of the last case.
+    closing = list(dropwhile(lambda label: not _TOTAL.fullmatch(label), closing))
+    if len(closing) == 1:
+        warn(f"the last row, {closing[0]!r}, is left out. If it is a case, give it another name.")
+    elif closing:
+        warn(f"the last rows, {quoted(closing)}, are left out. If they are cases, rename them.")
+    return body.iloc[: len(body) - len(closing)] if closing else body
 
 
 def _row_names(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -12,11 +12,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pcrpls.arrays import Bools
 from pcrpls.data.text import numerals
 from pcrpls.data.text.dates import as_dates, is_date
 from pcrpls.data.text.numerals import Notation
 from pcrpls.data.values import LOGICAL_SPELLINGS, label_of, levels_meant
-from pcrpls.errors import PcrplsError, warn
+from pcrpls.errors import PcrplsError, quoted, warn
 
 # Missing in any column. "None", "null" and "Na" are not: they may be levels of a factor.
 MISSING = frozenset(
@@ -57,6 +58,26 @@ def typed(name: str, cells: pd.Series[Any], notation: Notation) -> pd.Series[Any
     if values.dtype == bool and not np.isin(codes, values.index).all():
         values = values.astype("boolean")
     return values.reindex(codes).set_axis(cells.index)
+
+
+def words_among(cells: pd.Series[Any]) -> Bools:
+    """Which cells are text that is neither a number nor missing, such as "ERR"."""
+    texts = (tidy(cell) if isinstance(cell, str) else "" for cell in cells.tolist())
+    return np.array([not (is_gap(text) or numerals.is_number(text)) for text in texts], bool)
+
+
+def report_words(columns: Mapping[str, pd.Series[Any]]) -> None:
+    """One warning for all the words that are taken as missing, given by column and row."""
+    if found := {name: words for name, words in columns.items() if len(words)}:
+        name, words = next(iter(found.items()))
+        rows = dict.fromkeys(row for each in found.values() for row in each.index)
+        count = sum(map(len, found.values()))
+        warn(
+            f"column {name!r} holds {words.iloc[0]!r} where a number is needed, so it is missing "
+            f"in row {quoted(words.index[:1])}."
+            + f" In all, {count} such cells are missing, in row {quoted(rows, 20)}."
+            * (count > 1)
+        )
 
 
 def as_labels(cells: pd.Series[Any]) -> pd.Series[Any]:

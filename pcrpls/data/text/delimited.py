@@ -37,6 +37,8 @@ from pcrpls.errors import PcrplsError, warn
 
 _TAIL, _PIECE = 100_000, 2**22
 _EXCEL_HINT = re.compile(rb'"?sep=([ -~\t])"?[ \t]*(?![^\r\n])', re.IGNORECASE)
+# Other programs' marks of a comment count where the first two lines or more start with one.
+_OTHER_COMMENTS = re.compile(rb"(%|//|!)[^\r\n]*+(?:[\r\n]++\1[^\r\n]*+)++")
 
 
 def read_delimited(data: bytes, options: ReadOptions) -> pd.DataFrame:
@@ -47,7 +49,7 @@ def read_delimited(data: bytes, options: ReadOptions) -> pd.DataFrame:
     if not head:
         raise PcrplsError(f"the file is empty{' below the lines to skip' * bool(options.skip)}.")
     cells = [Row(r.line, cells_of(r.text, sep), is_quoted=r.text.startswith('"')) for r in head]
-    header = find_header(cells, options, "line")
+    header = find_header(cells, replace(options, sep=sep), "line")
     if sep == SPACES and header.names[:1] == ["#"]:
         header = replace(header, names=header.names[1:])
     sample = chain.from_iterable(row.cells for row in cells[header.start :])
@@ -88,6 +90,8 @@ def _prepared(data: bytes, options: ReadOptions) -> tuple[bytes, str]:
     if options.skip:
         start = start_of_line(data, options.skip + 1)
         data = b"\n" * len(data[:start].splitlines()) + data[start:]
+    elif options.header is not True and (found := _OTHER_COMMENTS.match(data)):
+        data = re.sub(rb"(?<![^\r\n])" + found[1], b"#", found[0]) + data[found.end() :]
     data = with_doubled_quotes(data, sep)
     return data, sep or find_separator(data, options.decimal)
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from pcrpls.data.options import ReadOptions
+from pcrpls.data.options import SPACES, ReadOptions
 from pcrpls.data.text import numerals
 from pcrpls.data.text.cells import is_gap, tidy
 from pcrpls.data.text.shape import Row, Shape, is_word, span
@@ -181,14 +181,19 @@ class _HeaderSearch:
         return is_header
 
     def _could_be_title(self, at: int) -> bool:
-        """With no numbers to tell by: whether the row is short of names, or stands apart."""
+        """With no numbers to tell by: whether the row is short of names, or stands apart.
+
+        Between spaces, any title of so many words looks like a header, unless they are quoted.
+        """
         if at + 1 == len(self.rows) or self.options.skip is not None:
             return False
         row, below = self.rows[at], self.rows[at + 1]
         is_short = self._named(row) < self.shape.width and below.cell(0) != "1"
         stands_apart = below.number > row.number + 1 and not any("\n" in c for c in row.cells)
         is_spaced = at + 2 < len(self.rows) and self.rows[at + 2].number > below.number + 1
-        return (is_short or (stands_apart and not is_spaced)) and not self._is_expected(row)
+        is_prose = self.options.sep == SPACES and not row.is_quoted
+        is_odd = is_short or is_prose or (stands_apart and not is_spaced)
+        return is_odd and not self._is_expected(row)
 
     def _judged(self, row: Row, below: Sequence[Row]) -> tuple[bool, bool]:
         """Whether the row is a header, and whether that is beyond doubt."""
@@ -299,6 +304,9 @@ class _HeaderSearch:
             f"Give header=True if it is a sample, or skip={row.number - 1} if it is the header."
         )
         if len(words) > 1 and len(words) == sum(bool(row.cell(j)) for j in self.shape.numeric):
+            if self.options.columns and len(set(words)) == 1 and row.cell(0) not in {"", *words}:
+                # Among rows to predict, a name and then ERR throughout is a failed reading.
+                return False
             warn(
                 f"{self.unit} {row.number} is left out, as a row of units: {quoted(words)}. "
                 + advice
@@ -310,6 +318,7 @@ class _HeaderSearch:
         if numbers.are_far_larger and len(numbers.own) > 2 - under_axis:
             warn(f"{self._place(at)} is left out, as a second row of axis values. {advice}")
             return True
-        if under_axis and min(numbers.below.shape) > 2 and numbers.lie_apart(1) == 1:
+        is_apart = min(numbers.below.shape) > 2 and numbers.lie_apart(1) == 1
+        if under_axis and (is_apart or (len(numbers.below) > 2 and numbers.must_be_axis)):
             warn(f"{self._place(at)} is taken as a sample, but looks like axis values. {advice}")
         return False

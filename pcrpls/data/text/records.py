@@ -163,7 +163,11 @@ def find_separator(file: bytes, decimal: str | None) -> str:
     sep = max(scores, key=lambda sep: scores[sep], default=_NONE)
     if sep == SPACES and "\t" in scores and scores["\t"][0] >= scores[sep][0]:
         # A title of two words is no reason to lose the empty cells between tabs.
-        sep = "\t" if any(re.search(r"\t[^\W\d]", line.text) for line in head) else sep
+        # Spaces are needed only for a header that has them in place of the tabs below it.
+        above = [line.text for line in head if line.line < data[0].line and "\t" not in line.text]
+        is_too_wide = bool(above) and len(cells_of(above[-1], sep)) > data[0].text.count("\t") + 1
+        has_names = any(re.search(r"\t[^\W\d]", line.text) for line in head)
+        sep = "\t" if has_names or (is_too_wide and not above[-1].startswith("#")) else sep
     if sep in {",", SPACES}:
         name, *rest = (line.text.strip() for line in head)
         if rest and sep not in name and all(is_number(text) or is_gap(text) for text in rest):
