@@ -21,6 +21,7 @@ from pcrpls.errors import FormulaError, PcrplsError, did_you_mean, quoted, warn
 from pcrpls.formula import blocks, smooths, syntax
 from pcrpls.formula.functions import FUNCTIONS, dates, mathematics, r_name, relearning
 from pcrpls.formula.functions.arguments import RValue, UnusableError, bind, some_value
+from pcrpls.formula.functions.dates import names_unit
 from pcrpls.formula.functions.entry import Function, Learned, Pretreatment
 from pcrpls.formula.scope import OwnCall, Scope, from_python
 from pcrpls.formula.syntax import (
@@ -54,6 +55,7 @@ class Interpreter:
     With `fold`, the functions that learn in each fold do so from those rows, and stay unsettled.
     If `partitioned`, the table is only a part of the training rows.
     `smooth_terms` are the places where the text may have one, if the model takes any.
+    With `unit_named`, the node stands in a call that says in which unit a difference is wanted.
     """
 
     scope: Scope
@@ -61,6 +63,7 @@ class Interpreter:
     fold: Ints | None = None
     partitioned: bool = False
     smooth_terms: frozenset[tuple[int, int]] | None = None
+    unit_named: bool = False
 
     def column(self, node: Node, label: str | None = None) -> tuple[Value, Node]:
         """Evaluate something that has a value for each row."""
@@ -140,9 +143,20 @@ class Interpreter:
         operands = [first]
         for operator, operand in zip(node.operators, node.operands[1:], strict=True):
             right, settled = self.evaluate(operand)
+            shift = dates.as_shift(value, right) if operator in {"+", "-"} else None
+            if shift is not None and not syntax.names_in(settled):
+                right, settled = (
+                    shift,
+                    constant(shift),
+                )  # As a constant, it would be read as a date.
             before, value = [value, right], mathematics.binary(operator, value, right)
             self._note_new_nans(node, value, before)
-            if operator == "-" and self.scope.learning and self.fold is None:
+            if (
+                operator == "-"
+                and self.scope.learning
+                and self.fold is None
+                and not self.unit_named
+            ):
                 dates.warn_of_seconds(node, *before)
             operands.append(constant(right) if operator == "%in%" else settled)
         return Evaluated(value, Chain(tuple(operands), node.operators))
@@ -169,7 +183,8 @@ class Interpreter:
         if entry.spectral:
             parts, absent = self._spectral_arguments(node, entry)
         else:
-            parts = [(key, self.evaluate(part)) for key, part in entry.with_words(node.arguments)]
+            inner = replace(self, unit_named=True) if names_unit(node) else self
+            parts = [(key, inner.evaluate(part)) for key, part in entry.with_words(node.arguments)]
         rest, bound = bind(entry.compute, parts)
         values, keywords = [part.value for _, part in rest], dict[str, Any]()
         keywords.update({parameter: part.value for parameter, part in bound.items()})
@@ -190,6 +205,8 @@ class Interpreter:
             first = [part for key, part in bound.items() if key in entry.inputs]
             first += [part for _, part in rest]
             inputs = [part.settled for part in first]
+            if names_unit(node) and not any(map(syntax.names_in, inputs)):
+                return Evaluated(result.value, constant(result.value))
             learning = self.scope.learning
             return Evaluated(result.value, result.settled(name, inputs) if learning else node)
         value = result.value if isinstance(result, Learned) else result

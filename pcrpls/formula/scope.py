@@ -69,7 +69,8 @@ class Kind:
             value = replace(value, levels=tuple(levels_meant(value.levels, levels, name)))
             value = value.with_levels(sorted(set(value.levels), key=collation_key))
         if self.name in SECONDS_IN:
-            return as_times(value, self.name, self.zone, name, index)
+            times = as_times(value, self.name, self.zone, name, index)
+            return replace(times, is_duration=getattr(value, "is_duration", False))
         value = converted(value, self.name, name, index)
         if isinstance(value, Factor) and self.labels is not None:
             return value.with_levels(list(dict.fromkeys(self.labels + value.used_levels)))
@@ -100,7 +101,8 @@ def _undated(value: Value, name: str) -> Value:
     if value.kind in SECONDS_IN:
         raise PcrplsError(
             f"the model does not say in which unit it had the dates {name!r}. Give them as "
-            "numbers: days since 1970 for R's Date, seconds for POSIXct."
+            "numbers: days since 1970 for R's Date, seconds for POSIXct. If the formula subtracts "
+            "two POSIXct, count both in the unit that R chose for the difference, such as hours."
         )
     return value
 

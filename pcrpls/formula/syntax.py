@@ -227,7 +227,10 @@ def constant(value: object) -> Node:
     if isinstance(value, Numbers):
         if value.kind in SECONDS_IN:
             written = as_factor(value).texts if value.zone == LOCAL_TIME else value.values
-            return call("as.Date" if value.kind == "days" else "as.POSIXct", constant(written))
+            if value.kind == "days":
+                return call("as.Date", constant(written))
+            zone = {} if value.zone in (None, LOCAL_TIME) else {"tz": constant(value.zone)}
+            return call("as.POSIXct", constant(written), **zone)
         flags = [None if math.isnan(number) else bool(number) for number in value.values.ravel()]
         return constant(flags if value.kind == "logical" else value.values.ravel())
     if isinstance(value, Mapping):

@@ -16,7 +16,7 @@ from pcrpls.formula.coding import Variable
 from pcrpls.formula.design import Design
 from pcrpls.formula.functions import FUNCTIONS, calls_in, r_name
 from pcrpls.formula.functions.arguments import numbers, some_value
-from pcrpls.formula.functions.dates import UNITS, in_one_unit
+from pcrpls.formula.functions.dates import UNITS, in_one_unit, names_unit
 from pcrpls.formula.interpreter import Interpreter
 from pcrpls.formula.scope import Scope
 from pcrpls.formula.smooths import is_smooth
@@ -75,7 +75,9 @@ def contrasts_in_r(contrast: str | Contrasts) -> list[Node]:
 def needs_its_constants(written: Node, variable: Variable) -> bool:
     """Whether R cannot compute a variable as it was written, as when it names a value from env."""
     from_env = set(names_in(written)) - {*names_in(variable.expression), "T", "F", "pi"}
-    return bool(from_env) or any(entry.r_needs_constants for _, entry in calls_in(written))
+    return bool(from_env) or any(
+        entry.r_needs_constants or names_unit(part) for part, entry in calls_in(written)
+    )
 
 
 def rewritten(node: Node, change: Callable[[Node], Node]) -> Node:
@@ -116,6 +118,8 @@ class _Translator:
                 return self._chain(node)
             case Name() | Call() if (unit := self._kind(node)) in SECONDS_IN:
                 return self._date(node, unit)
+            case Call("seq") if not names_in(node) and (found := self._date_unit(node)):
+                return self._date(node, found)
             case Call():
                 return self._call(node)
         return with_children(node, map(self.of, children(node)))
@@ -159,8 +163,26 @@ class _Translator:
         difference = Bracket(Chain(tuple(self._date(time, unit) for time in times), ("-",)))
         return call("I", Chain((difference, Number(UNITS[units.value] / SECONDS_IN[unit])), ("/",)))
 
+    def _in_units(self, node: Call) -> Node:
+        """`as.numeric(x, units = )` as arithmetic too."""
+        given = FUNCTIONS["as.numeric"].bound(node.arguments)
+        x, units = given["x"], given["units"]
+        assert isinstance(units, Text)
+        own = [dict(part.arguments)["units"] for part, _ in calls_in(x) if names_unit(part)]
+        sizes = [UNITS[unit.value] for unit in own if isinstance(unit, Text)]
+        sizes += [SECONDS_IN.get(self._kind(part), 0) for part in walk(x) if names_in(part)]
+        size = next(filter(None, sizes), 1.0)
+        return call("I", Chain((bracketed(self.of(x)), Number(UNITS[units.value] / size)), ("/",)))
+
+    def _date_unit(self, node: Node) -> str | None:
+        """The unit of a date, also of one that is computed from others."""
+        match node:
+            case Bracket() | Chain() | Call("I" | "pmin" | "pmax" | "min" | "max" | "c" | "seq"):
+                return next(filter(None, map(self._date_unit, children(node))), None)
+        return kind if (kind := self._kind(node)) in SECONDS_IN else None
+
     def _chain(self, node: Chain) -> Chain:
-        unit = next((k for k in map(self._kind, node.operands) if k in SECONDS_IN), None)
+        unit = self._date_unit(node)
         operands = []
         for operand in node.operands:
             if unit and _is_text(operand):
@@ -185,6 +207,13 @@ class _Translator:
         name = r_name(node.function)
         if name == "difftime":
             return self._elapsed(node)
+        if name in {"as.numeric", "as.double"} and names_unit(node):
+            return self._in_units(node)
+        if name in {"pmin", "pmax", "min", "max", "c"} and (unit := self._date_unit(node)):
+            parts = (self._date(p, unit) if _is_text(p) else p for p in children(node))
+            node = replace(
+                node, arguments=tuple(map(Argument, (a.name for a in node.arguments), parts))
+            )
         arguments = tuple(self._argument(name, argument) for argument in node.arguments)
         if name in FUNCTIONS and (step := FUNCTIONS[name].spectral) and step.in_r:
             layout, x = self.design.layout, FUNCTIONS[name].bound(node.arguments)["x"]

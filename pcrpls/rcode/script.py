@@ -16,6 +16,7 @@ from pcrpls.formula.blocks import DOT
 from pcrpls.formula.coding import Variable
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.functions import FUNCTIONS, calls_in, r_name
+from pcrpls.formula.functions.dates import names_unit
 from pcrpls.formula.parser import parse_expression, parse_formula
 from pcrpls.formula.source import PER_ROW, Source
 from pcrpls.formula.syntax import (
@@ -197,9 +198,10 @@ class Script:
         # R would read a date's text in the zone of its session.
         if frame and any(getattr(frame.table.value(name), "zone", None) for name in names_in(node)):
             return None
-        for entry in (FUNCTIONS.get(p.function) for p in walk(node) if isinstance(p, Call)):
+        for part in (part for part in walk(node) if isinstance(part, Call)):
             if (
-                not entry
+                not (entry := FUNCTIONS.get(part.function))
+                or names_unit(part)
                 or entry.r_needs_constants
                 or entry.r_needs_complete
                 or entry.r_definition

@@ -34,7 +34,7 @@ def test_times_give_the_design_of_r(case):
 @pytest.mark.parametrize("term", [term for term in TERMS if term != "factor(t)"])
 def test_partitions_agree_or_refuse(term):
     parts = dd.from_pandas(DATA, 3)
-    if term in {"cut(t, 3)", "difftime(end, t)"}:
+    if term == "cut(t, 3)" or "difftime(end, t)" in term:
         with pytest.raises(PcrplsError, match="needs all the rows at once"):
             ols(f"y ~ {term}", parts)
     else:
@@ -43,8 +43,9 @@ def test_partitions_agree_or_refuse(term):
 
 @needs_r
 def test_r_code_does_not_depend_on_the_zone_of_the_session(tmp_path):
-    fits = {term: ols(f"y ~ {term}", DATA) for term in TERMS if not term.startswith(("as.", "fa"))}
+    fits = {term: ols(f"y ~ {term}", DATA) for term in TERMS if not term.startswith(("as.D", "fa"))}
     fits["subset"] = ols("y ~ t", DATA, subset='t >= "2020-03-07 06:00"')
+    fits["long"] = ols("y ~ t", DATA, subset='as.numeric(end - t, units = "hours") > 3')
     cases = {name: [frame_to_r(DATA), fit.r_code()] for name, fit in fits.items()}
     run = "function(data, code) { eval(parse(text = code)); list(fitted = unname(fitted(fit))) }"
     in_r = each_in_r(run, cases, tmp_path, 'Sys.setenv(TZ = "Asia/Tokyo")')
@@ -77,10 +78,57 @@ def test_a_difference_stays_in_seconds_and_warns_where_r_has_another_unit():
 
 
 @pytest.mark.parametrize(
+    ("term", "expected"),
+    [
+        ("I(t > start + pause)", [0] * 3 + [1] * 9),
+        ('I(t - pause >= "2020-03-07 02:00")', [0] * 4 + [1] * 8),
+        ('I(t + taken > "2020-03-07 09:00")', [0] * 4 + [1] * 8),
+        ('as.numeric(taken, units = "mins")', 135 + 15 * np.arange(12)),
+        ('I(as.numeric(taken, units = "h") < as.numeric(day, units = "h") / 8)', [1] * 3 + [0] * 9),
+    ],
+)
+def test_durations_keep_their_meaning_in_new_rows_and_partitions(term, expected):
+    data = DATA.assign(taken=DATA.end - DATA.t)
+    env = {"start": pd.Timestamp("2020-03-07"), "pause": pd.Timedelta("5h")}
+    env["day"] = pd.Timedelta("1D")
+    frame = build_frame(f"y ~ {term}", data, env=env)
+    assert_close(frame.x[:, 0], expected)
+    assert_close(frame.design.rows(data[2:]).x[:, 0], expected[2:])
+    if "t - pause" not in term:
+        in_parts = ols(f"y ~ {term}", dd.from_pandas(data, 3), env=env)
+        assert_close(in_parts.params, ols(f"y ~ {term}", data, env=env).params)
+
+
+def test_seconds_are_not_compared_with_days():
+    with pytest.raises(PcrplsError, match="secs beside days"):
+        model_matrix("~ I(t - min(t) > limit)", DATA, env={"limit": pd.Timedelta("1D")})
+
+
+@pytest.mark.parametrize(
+    "breaks",
+    [
+        "c(min(day), as.Date('2020-01-15'), max(day) + 1)",
+        "c(min(day), '2020-01-15', '2020-01-29')",
+        "seq(as.Date('2020-01-01'), as.Date('2020-01-29'), by = 14)",
+        "seq(min(day), max(day) + 1, by = '2 weeks')",
+    ],
+)
+def test_computed_breaks_are_dates(breaks):
+    days = pd.DataFrame({"day": pd.date_range("2020-01-01", periods=28)})
+    design = model_matrix(f"~ 0 + cut(day, {breaks})", days)
+    assert [name[-10:] for name in design] == ["2020-01-01", "2020-01-15"]
+    assert design.sum().tolist() == [14, 14]
+
+
+@pytest.mark.parametrize(
     ("term", "message"),
     [
         ('cut(t, "fortnight")', "'month'"),
         ('cut(t, "sec")', "10,000"),
+        ('cut(t, seq(min(t), max(t), by = "sec"))', "10,000"),
+        ('I(t + difftime(end, t, units = "hours"))', "secs beside hours"),
+        ('I(difftime(end, t) > difftime(end, t, units = "mins"))', "hours beside mins"),
+        ('as.numeric(t, units = "hours")', "a difference of dates"),
         ('difftime(t, y, units = "days")', "two dates"),
         ('difftime(t, end, units = "years")', "'weeks'"),
         ('as.POSIXct("2020-01-01", tz = "Mars")', "no time zone"),

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeGuard
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ from pcrpls.formula.functions.entry import (
     TransformSpec,
     refuse_on_partitions,
 )
-from pcrpls.formula.syntax import Node, Text
+from pcrpls.formula.syntax import Call, Node, Text
 
 UNITS = {"secs": 1.0, "mins": 60.0, "hours": 3_600.0, "days": 86_400.0, "weeks": 604_800.0}
 # For each unit of `cut`: pandas' period, and the step between two breaks.
@@ -45,6 +46,22 @@ _PERIODS = {
     "quarter": ("Q", "months", 3),
     "year": ("Y", "months", 12),
 }
+
+
+@dataclass(frozen=True, eq=False)
+class Elapsed(Numbers):
+    """The time between two dates: plain numbers, which know their `unit` in seconds."""
+
+    unit: float = 1.0
+
+
+def is_moment(value: RValue) -> TypeGuard[Numbers]:
+    """Whether this is a date or a time, and no duration."""
+    return isinstance(value, Numbers) and value.kind in SECONDS_IN and not value.is_duration
+
+
+def _unit_of(value: Value) -> float | None:
+    return value.unit if isinstance(value, Elapsed) else SECONDS_IN.get(value.kind)
 
 
 def _zone(tz: RValue) -> str | None:
@@ -89,16 +106,52 @@ def _beside(value: Value, kind: str, zone: str | None) -> Numbers:
     """Only text and times read from it take the zone. A column without one counts as UTC."""
     if isinstance(value, Numbers) and value.zone is None:
         value = replace(value, zone="UTC")
-    return as_times(value, kind, zone, "the date")
+    times = as_times(value, kind, zone, "the date")
+    return replace(times, is_duration=getattr(value, "is_duration", False))
 
 
-def in_one_unit(a: Value, b: Value) -> tuple[Value, Value]:
+def in_one_unit(*values: Value) -> list[Value]:
     """Beside a date, read text as a date, and another date in the same unit and zone."""
-    dated = [v for v in (a, b) if isinstance(v, Numbers) and v.kind in SECONDS_IN]
-    if not dated or not {a.kind, b.kind} <= {"text", *SECONDS_IN}:
-        return a, b
+    dated = [v for v in values if isinstance(v, Numbers) and v.kind in SECONDS_IN]
+    readable = [value.kind in {"text", *SECONDS_IN} for value in values]
+    if not dated or sum(readable) < 2:
+        return list(values)
     zone = next((value.zone for value in dated if value.zone not in (None, LOCAL_TIME)), None)
-    return _beside(a, dated[0].kind, zone), _beside(b, dated[0].kind, zone)
+    if all(value.zone == LOCAL_TIME for value in dated):
+        zone = LOCAL_TIME
+    pairs = zip(values, readable, strict=True)
+    return [_beside(value, dated[0].kind, zone) if reads else value for value, reads in pairs]
+
+
+def dated_like(first: Value, result: Numbers) -> Numbers:
+    """As in R, what is made of a date and further values is a date."""
+    return replace(result, kind=first.kind, zone=first.zone) if is_moment(first) else result
+
+
+def check_units(a: Value, b: Value) -> None:
+    names = {size: name for name, size in UNITS.items()}
+    if (left := _unit_of(a)) and (right := _unit_of(b)) and left != right:
+        raise UnusableError(
+            f"this sets {names[left]} beside {names[right]}. Put both in one unit, as in "
+            f'as.numeric(x, units = "{names[left]}").'
+        )
+
+
+def summed(operator: str, a: Value, b: Value, result: Numbers) -> Numbers:
+    """The `result` of a + b or a - b, as a date or as the time between two, if it is either."""
+    if is_moment(a) and not is_moment(b):
+        return dated_like(a, result)
+    if is_moment(b) and a.kind == "number" and operator == "+":
+        return dated_like(b, result)
+    unit = _unit_of(a) or _unit_of(b)
+    return Elapsed(result.values, unit=unit) if unit and result.values.ndim == 1 else result
+
+
+def as_shift(left: RValue, right: RValue) -> Numbers | None:
+    """A duration that moves a date, as a number in that date's unit."""
+    if not (is_moment(left) and isinstance(right, Numbers) and right.is_duration):
+        return None
+    return Numbers(right.values * SECONDS_IN[right.kind] / SECONDS_IN[left.kind])
 
 
 def _r_unit(seconds: Floats) -> str:
@@ -116,19 +169,33 @@ def _seconds_between(time1: Value, time2: Value) -> Floats:
 
 
 def difftime(time1: RValue, time2: RValue, *, units: RValue = None) -> Learned:
-    seconds = _seconds_between(some_value(time1), some_value(time2))
+    return _counted(_seconds_between(some_value(time1), some_value(time2)), units, inputs=2)
+
+
+def in_units(x: Value, units: RValue) -> Learned:
+    """R's `as.numeric(x, units = )`."""
+    unit = _unit_of(x)
+    if unit is None or is_moment(x):
+        raise UnusableError("units needs a difference of dates or times, which this is not.")
+    found = _counted(vector(x) * unit, units, inputs=1)
+    return replace(found, value=Numbers(numbers(found.value)))
+
+
+def _counted(seconds: Floats, units: RValue, inputs: int) -> Learned:
     word = "auto" if units is None else "".join(texts(units, "units"))
     found = [unit for unit in UNITS if unit.startswith(word)]
     if word != "auto" and len(found) != 1:
         raise UnusableError(f"units must be one of {quoted(UNITS)}.")
     unit = found[0] if found else _r_unit(seconds)
-    return Learned(Numbers(seconds / UNITS[unit]), {"units": unit}, inputs=2)
+    return Learned(Elapsed(seconds / UNITS[unit], unit=UNITS[unit]), {"units": unit}, inputs)
+
+
+def names_unit(node: Call) -> bool:
+    return any(name and "units".startswith(name) for name, _ in node.arguments)
 
 
 def warn_of_seconds(difference: Node, left: RValue, right: RValue) -> None:
-    if not (isinstance(left, Numbers) and isinstance(right, Numbers)):
-        return
-    if left.kind == right.kind == "seconds" and not (left.is_duration or right.is_duration):
+    if is_moment(left) and is_moment(right) and left.kind == right.kind == "seconds":
         unit = _r_unit(_seconds_between(left, right))
         if unit != "secs":
             warn(
@@ -141,18 +208,41 @@ def breaks_for(x: Numbers, breaks: Value, most: int) -> Floats:
     """Sorted breaks in the unit of x, from dates or from a step such as "2 weeks"."""
     if isinstance(breaks, Numbers) or len(breaks) > 1:
         return np.sort(vector(_beside(breaks, x.kind, x.zone), "breaks"))
-    step = re.fullmatch(r"(?:([1-9]\d{0,2}) )?([a-zA-Z]+?)s?", "".join(texts(breaks, "breaks")))
-    if not step or step[2] not in _PERIODS:
-        raise UnusableError(f"breaks must be dates, or a count and one of {quoted(_PERIODS, 9)}.")
-    period, unit, size = _PERIODS[step[2]]
+    period, offset = _step(breaks, "breaks must be dates")
     ends = np.array([present(x.values).min(), present(x.values).max()])
     first, last = clock_times(replace(x, values=ends))
     shown = [first.to_period(period).start_time]
-    offset: dict[str, Any] = {unit: size * int(step[1] or 1)}
     while shown[-1] <= last and len(shown) <= most + 1:
-        shown.append(shown[-1] + pd.DateOffset(**offset))
-    local = Numbers(np.array([moment.timestamp() for moment in shown]) / SECONDS_IN[x.kind], x.kind)
-    return np.unique(in_zone(local, x.zone).values)
+        shown.append(shown[-1] + offset)
+    return _when_shown(shown, x)
+
+
+def calendar_steps(start: Numbers, end: Value, by: Value, most: int) -> Floats:
+    """R's `seq` by a step such as "month". As there, the 31st of a short month runs over."""
+    _, offset = _step(by, "by must be a number")
+    first, last = (clock_times(replace(start, values=vector(side)))[0] for side in (start, end))
+    days_in, shown = pd.Timedelta(days=first.day - 1), list[pd.Timestamp]()
+    while (moment := first - days_in + offset * len(shown) + days_in) <= last:
+        shown.append(moment)
+        if len(shown) > most:
+            break
+    if not 0 < len(shown) <= most:
+        raise UnusableError(f"a sequence of dates must reach its end within {most:,} steps.")
+    return _when_shown(shown, start)
+
+
+def _step(given: Value, otherwise: str) -> tuple[str, pd.DateOffset]:
+    step = re.fullmatch(r"(?:([1-9]\d{0,2}) )?([a-zA-Z]+?)s?", "".join(texts(given, "the step")))
+    if not step or step[2] not in _PERIODS:
+        raise UnusableError(f"{otherwise}, or a count and one of {quoted(_PERIODS, 9)}.")
+    period, unit, size = _PERIODS[step[2]]
+    offset: dict[str, Any] = {unit: size * int(step[1] or 1)}
+    return period, pd.DateOffset(**offset)
+
+
+def _when_shown(shown: Sequence[pd.Timestamp], like: Numbers) -> Floats:
+    seconds = np.array([moment.timestamp() for moment in shown])
+    return np.unique(in_zone(Numbers(seconds / SECONDS_IN[like.kind], like.kind), like.zone).values)
 
 
 def _with_units(spec: TransformSpec, _: list[Any]) -> Any:

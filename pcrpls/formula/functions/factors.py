@@ -21,6 +21,7 @@ from pcrpls.formula.functions.arguments import (
     vector,
     whole,
 )
+from pcrpls.formula.functions.dates import in_units
 from pcrpls.formula.functions.entry import ChunkedFit, Function, Learned, TransformSpec
 from pcrpls.formula.functions.sketches import Distinct
 from pcrpls.formula.syntax import Call, Node
@@ -116,8 +117,8 @@ def starting_at(given: Factor, first: str) -> Learned:
     return factor(given, Factor.of_text([first, *(lv for lv in given.levels if lv != first)]))
 
 
-def droplevels(x: RValue) -> Learned:
-    return factor(x)
+def droplevels(x: RValue, exclude: RValue = _NA) -> Learned:
+    return factor(x, exclude=exclude)
 
 
 _STATISTICS = {"sd": "std", "length": "size"} | {
@@ -147,9 +148,11 @@ def reorder(
     return factor(given, Factor.of_text(levels), ordered=order)
 
 
-def as_numeric(x: RValue) -> Value | Learned:
+def as_numeric(x: RValue, *, units: RValue = None) -> Value | Learned:
     """Text is read as numbers. As in R, a factor gives the positions of its levels."""
     value = some_value(x)
+    if units is not None:
+        return in_units(value, units)
     if isinstance(value, Numbers):
         return Numbers(value.values, labels=value.labels, pieces=value.pieces)
     if value.kind == "text":
@@ -171,17 +174,20 @@ def unclass(x: RValue) -> Value | Learned:
     return as_numeric(x) if some_value(x).kind != "logical" else some_value(x)
 
 
-def interaction(*values: RValue, drop: RValue = None, sep: RValue = None) -> Factor:
-    """One level for each combination that occurs, with the first factor changing fastest."""
+def interaction(
+    *values: RValue, drop: RValue = None, sep: RValue = None, lex_order: RValue = None
+) -> Factor:
+    """One level for each combination that occurs. Unless `lex_order`, the first changes fastest."""
+    way = 1 if flag(lex_order, "lex.order") else -1
     parts = [labels_of(value) for value in values]
     if len({len(part) for part in parts}) != 1:
         raise UnusableError("it needs columns, all of one length.")
-    codes = np.column_stack([part.codes for part in reversed(parts)])
+    codes = np.column_stack([part.codes for part in parts[::way]])
     complete = (codes >= 0).all(axis=1)
     found, inverse = np.unique(codes[complete], axis=0, return_inverse=True)
     joint = "." if sep is None else "".join(texts(sep, "sep"))
     names = [
-        joint.join(p.levels[k] for p, k in zip(parts, row[::-1], strict=True)) for row in found
+        joint.join(p.levels[k] for p, k in zip(parts, row[::way], strict=True)) for row in found
     ]
     if len(set(names)) < len(names):
         raise UnusableError("two combinations would get the same label. Write a:b instead.")

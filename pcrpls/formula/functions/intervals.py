@@ -50,7 +50,7 @@ def cut(
     """As in R, dates are cut into intervals that are closed on the left, and named by that end."""
     values = vector(x)
     assert isinstance(x, Numbers)
-    by_date = x.kind in SECONDS_IN and not x.is_duration
+    by_date = dates.is_moment(x)
     if _is_count(breaks):
         edges = _even_breaks(present(values), whole(breaks, "breaks", 2, 2, MOST_INTERVALS))
     elif by_date := by_date and some_value(breaks).kind != "number":

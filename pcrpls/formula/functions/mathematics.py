@@ -22,7 +22,7 @@ from pcrpls.formula.functions.arguments import (
     some_value,
     whole,
 )
-from pcrpls.formula.functions.dates import in_one_unit
+from pcrpls.formula.functions.dates import check_units, dated_like, in_one_unit, summed
 from pcrpls.formula.functions.entry import Function
 from pcrpls.formula.syntax import Chain, Node, Number, bracketed, call
 
@@ -85,7 +85,12 @@ def unary(operator: str, operand: RValue) -> Numbers:
 
 
 def binary(operator: str, left: RValue, right: RValue) -> Numbers:
-    a, b = in_one_unit(some_value(left, "each operand"), some_value(right, "each operand"))
+    left, right = some_value(left, "each operand"), some_value(right, "each operand")
+    a, b = in_one_unit(left, right)
+    if operator in {"+", "-", "/", *_COMPARISONS}:
+        check_units(a, b)
+    if operator in {"+", "-"}:
+        return summed(operator, a, b, cellwise(_ARITHMETIC[operator], a, b))
     if operator in _ARITHMETIC:
         return cellwise(_ARITHMETIC[operator], a, b)
     if operator in _COMPARISONS:
@@ -159,7 +164,8 @@ def _extreme(strict: np.ufunc, skipping: np.ufunc) -> Callable[..., Numbers]:
         if not values:
             raise UnusableError("there is nothing to compare.")
         operation = skipping if flag(na_rm, "na.rm") else strict
-        return cellwise(lambda *arrays: reduce(operation, arrays), *values)
+        parts = in_one_unit(*(some_value(value, "each operand") for value in values))
+        return dated_like(parts[0], cellwise(lambda *arrays: reduce(operation, arrays), *parts))
 
     return function
 

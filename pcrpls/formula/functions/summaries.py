@@ -31,8 +31,9 @@ from pcrpls.formula.syntax import Keyword, Node
 
 def _located(x: RValue, values: Any) -> Numbers:
     """A statistic in the units of x, which is a date if x is."""
-    kind = some_value(x).kind
-    return Numbers(np.atleast_1d(values), kind if kind in SECONDS_IN else "number")
+    if isinstance(x, Numbers) and x.kind in SECONDS_IN:
+        return Numbers(np.atleast_1d(values), x.kind, zone=x.zone, is_duration=x.is_duration)
+    return Numbers(np.atleast_1d(values))
 
 
 def _statistic(compute: Callable[[Floats], Any], located: bool = False) -> Callable[..., Numbers]:
@@ -121,8 +122,8 @@ def _summary(
     def conclude(spec: TransformSpec, sketches: list[Moments]) -> Numbers:
         assert of_moments is not None
         moments = sketches[0].seen()
-        kind = spec.on(replace(moments.like, values=moments.mean)).kind
-        return Numbers(np.ravel(of_moments(moments)).astype(float), kind)
+        like: Numbers = spec.on(replace(moments.like, values=moments.mean))
+        return replace(like, values=np.ravel(of_moments(moments)).astype(float))
 
     advice = "Compute the quantiles with data[column].quantile(), and write them in the formula."
     return Function(

@@ -23,10 +23,18 @@ from pcrpls.formula.functions.arguments import (
     some_value,
     whole,
 )
-from pcrpls.formula.functions.dates import in_one_unit
+from pcrpls.formula.functions.dates import (
+    as_shift,
+    calendar_steps,
+    dated_like,
+    in_one_unit,
+    is_moment,
+)
 from pcrpls.formula.functions.entry import Function
 from pcrpls.formula.functions.mathematics import MOST_IN_SEQUENCE, cellwise, sequence
 from pcrpls.formula.syntax import Keyword
+
+_MOST_DATES = 10_000
 
 
 def identity(x: RValue) -> Value:
@@ -41,17 +49,18 @@ def as_matrix(x: RValue) -> Value:
 
 
 def combine(*values: RValue) -> Value | None:
-    """R's `c`: text if any part is."""
+    """R's `c`: dates if the first part is, and else text if any part is."""
     parts = [some_value(value, "each part") for value in values if value is not None]
     if not parts:
         return None
+    parts = in_one_unit(*parts) if is_moment(parts[0]) else parts
     if any(isinstance(part, Factor) for part in parts):
         return Factor.of_text(np.concatenate([as_factor(part).texts for part in parts]))
     kinds = {part.kind for part in parts}
     joined = np.concatenate([numbers(part).ravel(order="F") for part in parts])
-    zones = {getattr(part, "zone", None) for part in parts}
-    zone = zones.pop() if len(zones) == 1 else None
-    return Numbers(joined, kinds.pop(), zone=zone) if len(kinds) == 1 else Numbers(joined)
+    if len(kinds) == 1 and isinstance(first := parts[0], Numbers):
+        return Numbers(joined, first.kind, zone=first.zone, is_duration=first.is_duration)
+    return dated_like(parts[0], Numbers(joined))
 
 
 def named_list(*values: RValue, _names: Sequence[str]) -> dict[str, RValue]:
@@ -87,7 +96,7 @@ def ifelse(test: RValue, yes: RValue, no: RValue) -> Value:
     a, b = some_value(yes, "yes"), some_value(no, "no")
     if isinstance(a, Numbers) and isinstance(b, Numbers):
         kind = a.kind if a.kind == b.kind else "number"
-        a, b = in_one_unit(a, b) if kind != "number" else (a, b)
+        a, b = in_one_unit(a, b) if kind != "number" else [a, b]
         return replace(cellwise(choose, test, a, b, kind=kind), zone=getattr(a, "zone", None))
     levels = list(dict.fromkeys(as_factor(a).levels + as_factor(b).levels))
     codes = [Numbers(as_factor(side).with_levels(levels).codes.astype(float)) for side in (a, b)]
@@ -96,15 +105,18 @@ def ifelse(test: RValue, yes: RValue, no: RValue) -> Value:
 
 
 def seq(from_: RValue, to: RValue, by: RValue = None, length_out: RValue = None) -> Numbers:
-    first, last = constants(from_, "from", 1)[0], constants(to, "to", 1)[0]
+    start, end = in_one_unit(some_value(from_, "from"), some_value(to, "to"))
+    first, last = constants(start, "from", 1)[0], constants(end, "to", 1)[0]
     if length_out is not None:
         if by is not None:
             raise UnusableError("give by or length.out, not both.")
-        return Numbers(
-            np.linspace(first, last, whole(length_out, "length.out", 1, 1, MOST_IN_SEQUENCE))
-        )
+        count = whole(length_out, "length.out", 1, 1, MOST_IN_SEQUENCE)
+        return dated_like(start, Numbers(np.linspace(first, last, count)))
+    if is_moment(start) and isinstance(by, Factor):
+        return dated_like(start, Numbers(calendar_steps(start, end, by, _MOST_DATES)))
+    by = as_shift(start, by) or by
     step = (1 if last >= first else -1) if by is None else constants(by, "by", 1)[0]
-    return sequence(first, last, step)
+    return dated_like(start, sequence(first, last, step))
 
 
 def index(x: RValue, i: RValue = None, j: RValue = None, *, drop: RValue = None) -> Value:
