@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pcrpls.arrays import Bools
+from pcrpls.data.contrasts import store_contrasts, stored_contrasts
 from pcrpls.data.table import DataTable, as_table, is_partitioned
+from pcrpls.data.values import Contrasts
 from pcrpls.errors import PcrplsError, did_you_mean
 from pcrpls.formula.build import chosen_rows
 from pcrpls.formula.frame import ModelFrame
@@ -72,11 +75,22 @@ def rerun(state: State, formula: str | None, data: Any, changes: Mapping[str, An
     keywords |= {name: value for name, value in changes.items() if value is not None}
     keywords["env"] = {**source.design.functions, **source.env, **keywords.get("env", {})}
     text = call.formula if formula is None else updated_formula(state.design, formula)
+    if data is not None and FROM_R in call.options and not is_partitioned(data):
+        data = _with_contrasts(as_table(data), state.design.stored_contrasts)
     data = state.frame.table if data is None else data
     before, after = (columns_named(call.function, given) for given in (call.options, keywords))
     if freed := set(before) - set(after):
         text = _dot_without(text, freed, data.columns if is_partitioned(data) else as_table(data))
     return Rerun(model_named(call.function), text, data, keywords)
+
+
+def _with_contrasts(table: DataTable, contrasts: Mapping[str, str | Contrasts]) -> DataTable:
+    """R takes contrasts from the call or the session too, and no new table has those."""
+    table = replace(table, frame=table.frame.copy(deep=False))
+    for name, contrast in contrasts.items():
+        if stored_contrasts(table.frame, name) is None:
+            store_contrasts(table.frame, name, contrast)
+    return table
 
 
 def _dot_without(formula: str, names: set[str], columns: pd.Index | DataTable) -> str:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import Any
 
 import numpy as np
 
 from pcrpls.arrays import Bools, Floats
 from pcrpls.data.r.values import RCall, RList, RVector
-from pcrpls.errors import PcrplsError
+from pcrpls.errors import PcrplsError, PcrplsWarning
 from pcrpls.formula.design import Design
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.source import PER_ROW, ModelCall, Source
@@ -24,6 +25,7 @@ from pcrpls.results.base import Results, state_of
 _CLASSES = {"lm", "mlm", "aov", "maov", "glm", "negbin"}
 # An iteration stops within this share of the response's size, and any other estimator is far off.
 _ALIKE = 1e-4
+_SAME = 1e-10
 
 
 def read_lm(value: RList) -> Results[Any]:
@@ -43,6 +45,12 @@ def read_lm(value: RList) -> Results[Any]:
     function = glm if is_glm else ols
     source = Source.of(ModelCall(function.__name__, frame.design.formula, options), frame)
     fit: Results[Any] = function(frame.design.formula, source, **keywords)
+    if is_glm and _distance(fit, model) > _SAME:
+        # R may have had a start or a tolerance of its own, and so have stopped elsewhere.
+        start = np.nan_to_num(model.numbers("coefficients", -1))
+        with warnings.catch_warnings(action="ignore", category=PcrplsWarning):
+            again = glm(frame.design.formula, source, start=start, **keywords)
+        fit = min(fit, again, key=lambda found: _distance(found, model))
 
     state = state_of(fit)
     used = state.sample.weights > 0 if "model" in model else slice(None)
@@ -54,6 +62,14 @@ def read_lm(value: RList) -> Results[Any]:
             "converged, or was edited."
         )
     return fit
+
+
+def _distance(fit: Results[Any], model: Fields) -> float:
+    """How far the fitted means are from R's, as a share of the greatest."""
+    theirs, ours = model.numbers("fitted.values", -1), state_of(fit).fitted.ravel()
+    if len(ours) < len(theirs):
+        theirs = theirs[_decomposed_rows(model, len(theirs))]
+    return float(np.abs(ours - theirs).max() / (np.abs(theirs).max() or 1))
 
 
 def _family(model: Fields, has_theta: bool) -> dict[str, Any]:

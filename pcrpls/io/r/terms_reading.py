@@ -18,6 +18,7 @@ from pcrpls.formula.functions.contrasts import CONTRASTS, contrast_matrix
 from pcrpls.formula.model_matrix import INTERCEPT
 from pcrpls.formula.scope import Kind
 from pcrpls.formula.syntax import Call, Chain, Name, Node, call, constant, names_in, walk
+from pcrpls.io.r.dates_reading import dates_among, with_unit
 from pcrpls.io.r.expressions import expression
 from pcrpls.io.r.fields import Fields, floats, scalar
 from pcrpls.io.r.frame_reading import value_from_r
@@ -141,7 +142,10 @@ class TermsReader:
         return suffixes(self._coefficients, self._coded, known)
 
     def _expression(self, entry: _ReadVariable) -> Node:
-        return expression(tree(entry.computed), entry.label, self._bare)
+        node = expression(tree(entry.computed), entry.label, self._bare)
+        if "rank" in self._model and entry.column is not None:
+            return with_unit(node, entry.column.strings("units"))
+        return node
 
     def _variable(self, entry: _ReadVariable, contrast: str, by_code_point: bool) -> Variable:
         node, label = self._expression(entry), entry.label
@@ -214,6 +218,8 @@ class TermsReader:
     def _kinds(self, variables: Mapping[str, Variable]) -> dict[str, Kind]:
         """R records what a variable was, but not what went into it."""
         kinds = {n: Kind("any") for v in variables.values() for n in names_in(v.expression)}
+        if "rank" in self._model:
+            kinds |= dates_among(kinds, [variable.expression for variable in variables.values()])
         for variable in variables.values():
             node, names = variable.expression, names_in(variable.expression)
             calls = {part.function for part in walk(node) if isinstance(part, Call)}

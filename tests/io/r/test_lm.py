@@ -1,5 +1,7 @@
 """R's lm and glm objects, in both directions, against a running R."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import pcrpls
@@ -13,6 +15,9 @@ pytestmark = [needs_r, pytest.mark.filterwarnings("ignore:Aliased")]
 DATA = datasets.load("Credit")[:80].eval("Twice = 2 * Age").eval("w = (Cards - 1) / 2")
 DATA = DATA.assign(Holed=DATA.Income.mask(DATA.index % 17 == 3), others=10 - DATA.Cards)
 DATA["Grade"] = DATA.Region.astype("category").cat.as_ordered()
+DATA["day"] = pd.date_range("2020-01-01", periods=80)
+DATA["begun"] = pd.date_range("2020-01-01", periods=80, freq="5h", tz="Asia/Tokyo")
+DATA["ended"] = DATA.begun + pd.to_timedelta(np.sqrt(DATA.Age), "h").dt.round("s")
 # The formula, R's function and further arguments, and our keywords if we write that model too.
 MODELS = {
     "plain": ("Balance ~ Income + Region * Student", "lm", "", {}),
@@ -63,6 +68,22 @@ MODELS = {
         "glm",
         "Gamma('log')",
         {"family": "Gamma", "link": "log"},
+    ),
+    "converged": ("Own ~ Income + Age", "glm", "binomial('cauchit'), epsilon = 1e-15", None),
+    "days": (
+        "Balance ~ cut(day, as.Date(c('2020-01-01', '2020-01-30', '2021-01-01'))) + "
+        "as.numeric(day)",
+        "lm",
+        "",
+        None,
+    ),
+    "hours": ("Balance ~ I(ended - begun)", "lm", "", None),
+    "minutes": (
+        "Balance ~ as.numeric(ended - begun, units = 'mins') + "
+        "difftime(begun, as.POSIXct('2020-01-01', tz = 'UTC'), units = 'weeks')",
+        "lm",
+        "",
+        None,
     ),
     "negbin": (
         "Rating ~ Income + Own",
@@ -134,8 +155,11 @@ def said(folder, name):
 
 
 def tolerance(name):
-    """R's glm.nb alternates two iterations, and stops some digits early."""
-    return 1e-6 if name == "negbin" else 1e-8
+    """R's glm.nb alternates two iterations, and stops some digits early.
+
+    A deviance that has converged to 1e-15 fixes the coefficients to about the root of that.
+    """
+    return {"negbin": 1e-6, "converged": 1e-7}.get(name, 1e-8)
 
 
 @pytest.mark.parametrize("name", [*MODELS, *(f"our {name}" for name in OURS)])
@@ -180,6 +204,12 @@ def test_update_keeps_the_keywords_of_r_s_call(name, folder):
     assert_close(fit.update().predict(DATA), fit.predict(DATA), 1e-4 if name == "spline" else 1e-10)
     if name in {"scaled", "uncentred"}:
         assert_close(fit.update().cv.msep, fit.cv.msep)
+
+
+def test_update_keeps_the_contrasts_of_r_s_call(folder):
+    fit = read_r(folder / "sums.rds")
+    assert_close(fit.update(data=DATA).params, said(folder, "sums")[0]["coef"])
+    assert not DATA.attrs
 
 
 def test_update_asks_for_what_r_keeps_as_code(folder):
