@@ -31,6 +31,7 @@ table_of <- function(table) {
 models <- list(
   weighted = quote(lm(Balance ~ Holed + Region * Student + poly(Age, 2), data, weights = Cards)),
   aliased = quote(lm(Balance ~ Age + Twice + Own + Limit + offset(Income), data)),
+  interaction_first = quote(lm(Balance ~ Limit:Student + Student + Limit + Age, data)),
   no_intercept = quote(lm(Balance ~ 0 + Region + Own + Limit, data)),
   binomial = quote(glm(high ~ Holed + Region + Age * Own, binomial, data)),
   poisson = quote(glm(Cards ~ Income + Own + Region + offset(log(Age)), poisson, data)),
@@ -41,6 +42,8 @@ more <- ~ . + Education * Married
 tests <- lapply(models, function(call) {
   fit <- eval(call)
   kinds <- if (inherits(fit, "glm")) c("F", "LRT") else c("F", "Chisq")
+  # add1 loses an interaction whose label changes when the formula is simplified.
+  tidied <- update(fit, . ~ .)
   searches <- list(
     backward = step(fit, trace = 0),
     both = step(fit, more, trace = 0),
@@ -48,7 +51,7 @@ tests <- lapply(models, function(call) {
   )
   suppressWarnings(list(
     drop1 = lapply(setNames(kinds, c("F", "LRT")), function(k) table_of(drop1(fit, test = k))),
-    add1 = lapply(setNames(kinds, c("F", "LRT")), function(k) table_of(add1(fit, more, test = k))),
+    add1 = lapply(setNames(kinds, c("F", "LRT")), function(k) table_of(add1(tidied, more, test = k))),
     step = lapply(searches, function(found) {
       list(
         formula = deparse1(formula(found)), coef = I(unname(coef(found))),

@@ -13,6 +13,7 @@ import scipy
 from pcrpls.arrays import Bools, Floats, Ints
 from pcrpls.errors import PcrplsError, one_of
 from pcrpls.formula.build import build_frame
+from pcrpls.formula.design import Design
 from pcrpls.formula.frame import ModelFrame
 from pcrpls.formula.parser import parse_formula
 from pcrpls.formula.source import RowCounts
@@ -146,7 +147,12 @@ def _terms(right: str) -> dict[Variables, str]:
 
 
 def own_terms(state: State) -> dict[Variables, str]:
-    return _terms(" + ".join(["1", *state.design.term_slices]))
+    return _labels(state.design)
+
+
+def _labels(design: Design) -> dict[Variables, str]:
+    """Each label is read alone: among the others, a:b could be respelt as b:a."""
+    return {term: label for label in design.term_slices for term in _terms(label)}
 
 
 def scope_terms(state: State, scope: TermScope) -> dict[Variables, str]:
@@ -170,10 +176,11 @@ def scope_terms(state: State, scope: TermScope) -> dict[Variables, str]:
 
 
 def dropping(state: OLSState | GLMState, labels: Sequence[str]) -> Candidates:
-    design, columns = state.design, {}
-    for label in ["<none>", *labels]:
+    design = state.design
+    columns = {"<none>": np.ones(design.width, bool)}
+    for label in labels:
         columns[label] = np.ones(design.width, bool)
-        columns[label][design.term_slices.get(label, slice(0))] = False
+        columns[label][design.term_slices[label]] = False
     return Candidates.of(state, -1, state.frame, columns)
 
 
@@ -189,7 +196,7 @@ def adding(state: OLSState | GLMState, added: Mapping[Variables, str]) -> Candid
         frame = build_frame(
             call.formula, call.data, response="binomial" if is_binomial else "numbers", **rows
         )
-    terms, slices = _terms(" + ".join(frame.design.term_slices)), frame.design.term_slices
+    terms, slices = _labels(frame.design), frame.design.term_slices
     # A new margin changes how an old term is coded, so the fit's own columns are kept.
     blocks = [state.frame.x[np.isin(state.frame.positions, frame.positions)]]
     blocks += [frame.x[:, slices[terms[term]]] for term in added]

@@ -26,6 +26,7 @@ MODELS = {
         "Balance ~ Holed + Region * Student + poly(Age, 2)", CREDIT, weights="Cards"
     ),
     "aliased": lambda: ols("Balance ~ Age + Twice + Own + Limit + offset(Income)", CREDIT),
+    "interaction_first": lambda: ols("Balance ~ Limit:Student + Student + Limit + Age", CREDIT),
     "no_intercept": lambda: ols("Balance ~ 0 + Region + Own + Limit", CREDIT),
     "binomial": lambda: glm("high ~ Holed + Region + Age * Own", CREDIT, family="binomial"),
     "poisson": lambda: glm(
