@@ -6,7 +6,6 @@ import os
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -22,7 +21,7 @@ from pcrpls.results.page import MOST_COEFFICIENTS
 from pcrpls.results.state import State
 from pcrpls.results.stats.performance import side_by_side
 from pcrpls.tables.summary import Summary
-from pcrpls.tables.table import Bracketed, Cell, Table
+from pcrpls.tables.table import Bracketed, Cell, Rounded, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -314,11 +313,10 @@ def _name_in(key: str) -> str:
 def _fit_table(statistics: pd.DataFrame) -> Table:
     """Each row is rounded as suits it."""
     table = _table("Fit", statistics)
-    decimals = dict(zip(_STATISTICS.values(), [0, 4, 1], strict=True))
+    specs = dict(zip(_STATISTICS.values(), [".0f", ".4f", ".1f"], strict=True))
 
     def rounded(value: Cell, name: Cell) -> Cell:
-        is_finite = isinstance(value, float) and np.isfinite(value)
-        return Decimal(f"{value:.{decimals[str(name)]}f}") if is_finite else value
+        return Rounded.to(specs[str(name)], value) if isinstance(value, float) else value
 
     return replace(table, rows=[[rounded(value, row[0]) for value in row] for row in table.rows])
 
@@ -343,7 +341,9 @@ def _table(title: str, frame: pd.DataFrame, counts: Collection[str] | None = Non
     def cell(label: str, value: float) -> Cell:
         if np.isnan(value):
             return None
-        return value if counts is None else int(value) if label in counts else f"{value:.4g}"
+        if counts is None:
+            return value
+        return int(value) if label in counts else Rounded.to(".4g", value)
 
     header = [": ".join(name) if isinstance(name, tuple) else name for name in frame.columns]
     rows = [

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
-from pcrpls.tables.table import Bracketed, Cell, Table
+from pcrpls.tables.table import Bracketed, Cell, Rounded, Table
 
 # To share its column's decimals, a number may show this many digits more than it needs.
 _MOST_EXTRA = 5
@@ -67,6 +67,8 @@ def _shown(cell: Cell, spec: str, digits: int, decimals: int = 0) -> str:
         return one_line(cell)
     if isinstance(cell, Bracketed):
         return f"({_float(cell, spec, digits, decimals)})"
+    if isinstance(cell, Rounded):
+        return _float(cell, cell.spec, digits, decimals)
     if isinstance(cell, Decimal):
         return f"{cell or abs(cell):f}"
     if isinstance(cell, float) or not isinstance(cell, numbers.Integral):

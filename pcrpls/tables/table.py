@@ -10,6 +10,18 @@ class Bracketed(float):
     """A number that prints in brackets, as a standard error does under its estimate."""
 
 
+class Rounded(float):
+    """A number that prints with a format `spec` of its own, and keeps every digit in CSV."""
+
+    spec: str = ""
+
+    @classmethod
+    def to(cls, spec: str, value: float) -> "Rounded":
+        rounded = cls(value)
+        rounded.spec = spec
+        return rounded
+
+
 Cell: TypeAlias = str | int | float | Decimal | None
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pcrpls import compare, datasets, glm, ols, plsr
+from pcrpls import compare, datasets, glm, ols, plsr, ridge
 from tests.support import assert_close
 
 CEMENT = datasets.load("cement")
@@ -29,3 +29,14 @@ def test_the_report_keeps_text_as_text(tmp_path):
     compare(FITS, se=True).report(tmp_path / "page.html", title="A & B", notes="<i>")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert all(text in page for text in ["A &amp; B", "&lt;i&gt;", "&lt;PLS&gt;: plsr(", "<img"])
+
+
+def test_csv_keeps_the_digits_that_text_rounds():
+    summary, small = compare(FITS, se=True).summary(), FITS["small"]
+    for value, decimals in (small.rsquared, 4), (small.aic, 1):
+        assert f",{float(value)!r}," in summary.as_csv()
+        assert f" {value:.{decimals}f} " in summary.as_text()
+    assert (
+        "lam,0.123456789"
+        in compare({"a": ridge("y ~ .", CEMENT, lam=0.123456789)}).summary().as_csv()
+    )
