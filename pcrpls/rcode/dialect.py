@@ -181,6 +181,14 @@ class _Translator:
                 return next(filter(None, map(self._date_unit, children(node))), None)
         return kind if (kind := self._kind(node)) in SECONDS_IN else None
 
+    def _is_date(self, node: Node) -> bool:
+        match node:
+            case Bracket() | Call("I" | "pmin" | "pmax"):
+                return any(map(self._is_date, children(node)))
+            case Chain(operands, operators) if {*operators} <= {"+", "-"}:
+                return sum(map(self._is_date, operands)) == 1
+        return self._kind(node) in SECONDS_IN
+
     def _chain(self, node: Chain) -> Chain:
         unit = self._date_unit(node)
         operands = []
@@ -237,6 +245,11 @@ class _Translator:
             return Argument(name, call("as.character", value))
         if entry and entry.r_takes_dates and kind in SECONDS_IN:
             return Argument(name, value)
+        if entry and entry.r_takes_dates and self._is_date(value):
+            raise PcrplsError(
+                f"{_shown(self.whole)} makes labels of computed dates, which reach R as numbers. "
+                "Compute it as a column of the table."
+            )
         return Argument(name, self.of(value))
 
 

@@ -51,8 +51,9 @@ def test_r_code_does_not_depend_on_the_zone_of_the_session(tmp_path):
     in_r = each_in_r(run, cases, tmp_path, 'Sys.setenv(TZ = "Asia/Tokyo")')
     for name, fit in fits.items():
         assert_close(in_r(name)["fitted"], fit.fittedvalues, 1e-8)
-    with pytest.raises(PcrplsError, match="Compute it as a column"):
-        ols("y ~ as.Date(t)", DATA).r_code()
+    for term in "as.Date(t)", 'factor(pmin(t, "2020-03-07 05:00") + 60)':
+        with pytest.raises(PcrplsError, match="Compute it as a column"):
+            ols(f"y ~ {term}", DATA).r_code()
 
 
 @pytest.mark.parametrize("zone", [ZONE, "-05:00"])

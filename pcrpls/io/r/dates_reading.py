@@ -57,7 +57,7 @@ def _uses(node: Node) -> Iterator[tuple[str, str]]:
     if is_free and all(others):
         yield from ((name, "seconds") for name in columns)
     elif others == ["days"] or (others == ["seconds"] and not is_difference):
-        yield from ((name, others[0]) for name in columns)
+        yield from ((name, str(others[0])) for name in columns)
 
 
 def _written(node: Node) -> str | None:
