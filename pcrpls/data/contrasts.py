@@ -37,8 +37,6 @@ def stored_contrasts(frame: pd.DataFrame, name: str) -> str | Contrasts | None:
 
 
 def with_stored_contrasts(value: Value, frame: pd.DataFrame, name: str) -> Value:
-    return (
-        replace(value, contrast=stored_contrasts(frame, name))
-        if isinstance(value, Factor)
-        else value
-    )
+    if isinstance(value, Factor):
+        return replace(value, contrast=stored_contrasts(frame, name))
+    return value

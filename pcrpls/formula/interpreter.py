@@ -145,18 +145,12 @@ class Interpreter:
             right, settled = self.evaluate(operand)
             shift = dates.as_shift(value, right) if operator in {"+", "-"} else None
             if shift is not None and not syntax.names_in(settled):
-                right, settled = (
-                    shift,
-                    constant(shift),
-                )  # As a constant, it would be read as a date.
+                # Stored with its unit, a constant duration would be read back as a date.
+                right, settled = shift, constant(shift)
             before, value = [value, right], mathematics.binary(operator, value, right)
             self._note_new_nans(node, value, before)
-            if (
-                operator == "-"
-                and self.scope.learning
-                and self.fold is None
-                and not self.unit_named
-            ):
+            is_first_pass = self.scope.learning and self.fold is None
+            if operator == "-" and is_first_pass and not self.unit_named:
                 dates.warn_of_seconds(node, *before)
             operands.append(constant(right) if operator == "%in%" else settled)
         return Evaluated(value, Chain(tuple(operands), node.operators))

@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from pcrpls.arrays import Ints
+from pcrpls.data.contrasts import stored_contrasts
 from pcrpls.data.table import DataTable
 from pcrpls.data.values import Factor, Numbers, Value, as_factor
 from pcrpls.errors import PcrplsError
@@ -221,7 +222,9 @@ class Learner:
                 if isinstance(node, Name):
                     self._check_labels(node.name, value, rows, j not in self.terms.written)
                 value = value.with_levels(value.used_levels)
-            value = labelled(value)
+            is_logical, value = isinstance(value, Numbers), labelled(value)
+            if is_logical and isinstance(node, Name):
+                value = replace(value, contrast=stored_contrasts(self.scope.table.frame, node.name))
             return Variable(str(node), settled, value.levels, contrast_of(value, str(node))), value
 
     def _check_finite(self, node: Node, value: Value, rows: Ints) -> None:

@@ -35,20 +35,22 @@ class Kind:
     """What a column was in training, so that new data is read alike.
 
     `labels` are a factor's levels, or the names of the `width` columns of a block. Times may
-    have a `zone`. A model from R may not say what a column was, and its kind is then "any".
+    have a `zone`, or be durations. A model from R may not say what a column was, and its kind is
+    then "any".
     """
 
     name: str
     labels: tuple[str, ...] | None = None
     width: int | None = None
     zone: str | None = None
+    is_duration: bool = False
 
     @classmethod
     def of(cls, value: Value) -> Kind:
         if isinstance(value, Factor):
             return cls(value.kind, None if value.kind == "text" else value.levels)
         width = value.values.shape[1] if value.values.ndim == 2 else None
-        return cls(value.kind, value.labels, width, value.zone)
+        return cls(value.kind, value.labels, width, value.zone, value.is_duration)
 
     def imposed(
         self, value: Value, name: str, index: pd.Index, levels: Sequence[str] = ()

@@ -200,7 +200,7 @@ def _merged_kinds(first: dict[str, Kind], second: dict[str, Kind]) -> dict[str, 
     for name in first.keys() & second.keys():
         a, b = first[name], second[name]
         if {a.name, b.name} == set(SECONDS_IN):
-            kinds[name] = Kind("seconds", zone=a.zone or b.zone)
+            kinds[name] = Kind("seconds", zone=a.zone or b.zone, is_duration=a.is_duration)
         elif (a.name, a.width) != (b.name, b.width):
             raise PcrplsError(
                 f"column {name!r} is of the kind {a.name!r} in one partition and {b.name!r} in "

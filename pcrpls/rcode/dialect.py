@@ -149,6 +149,8 @@ class _Translator:
             node = node.arguments[0].value
             if self._kind(node) not in {"text", unit}:
                 return bracketed(self.of(node))
+        if isinstance(node, Name) and self.design.kinds[node.name].is_duration:
+            return call("as.numeric", node, units=Text("secs" if unit == "seconds" else unit))
         seconds = call("as.numeric", call("as.POSIXct", node, tz=Text("UTC")))
         days = Chain((seconds, Number(SECONDS_IN["days"])), ("/",))
         return seconds if unit == "seconds" else call("I", days)

@@ -90,6 +90,7 @@ DESIGN = Record(
                 labels=Maybe(_TEXTS),
                 width=Maybe(COUNT),
                 zone=Added(Maybe(TEXT)),
+                is_duration=Added(FLAG, False),
             )
         ),
     ),

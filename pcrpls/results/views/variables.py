@@ -11,13 +11,10 @@ from pcrpls.results.state import State
 
 def as_variable(state: State, name: str, x: Floats) -> Numbers:
     """Numbers with the unit and the zone of the column of this name, if it holds times."""
-    kind, frame = state.design.kinds.get(name := name.strip("`")), state.source.frame
+    kind = state.design.kinds.get(name.strip("`"))
     if kind is None or kind.name not in SECONDS_IN:
         return Numbers(x)
-    # Only the rows tell a duration from a date.
-    column = frame.table.value(name) if frame is not None and name in frame.table else None
-    is_duration = isinstance(column, Numbers) and column.is_duration
-    return Numbers(x, kind.name, zone=kind.zone, is_duration=is_duration)
+    return Numbers(x, kind.name, zone=kind.zone, is_duration=kind.is_duration)
 
 
 def in_words(x: Numbers) -> Sequence[str | float]:

@@ -212,6 +212,21 @@ def test_update_keeps_the_contrasts_of_r_s_call(folder):
     assert not DATA.attrs
 
 
+def test_update_keeps_the_contrasts_of_a_logical(tmp_path):
+    table = DATA[["Balance", "Age"]].assign(rich=DATA["Age"] % 2 == 0)
+    write_r(table, tmp_path / "data.rds")
+    run_r(
+        """fit <- lm(Balance ~ Age * rich, readRDS("data.rds"), contrasts = list(rich = contr.sum))
+        saveRDS(fit, "fit.rds")
+        writeLines(format(coef(fit), digits = 17), "coef")""",
+        tmp_path,
+    )
+    again = read_r(tmp_path / "fit.rds").update(data=table)
+    assert again.params.index[2] == "rich1"
+    assert_close(again.params, np.loadtxt(tmp_path / "coef"))
+    assert_close(again.predict(table), again.fittedvalues)
+
+
 def test_update_asks_for_what_r_keeps_as_code(folder):
     fit = read_r(folder / "again subset.rds")
     assert fit.model.formula == "Balance ~ I(Age * Cards + 1) + Own:Student:Age"

@@ -256,10 +256,21 @@ def test_the_warning_beyond_the_data_names_dates():
         loess("y ~ day", _dated()).predict({"day": pd.to_datetime(["2021-01-01"])})
 
 
+def test_a_duration_stays_one_without_the_rows(tmp_path):
+    aged = _dated().assign(day=lambda table: table["day"] - table["day"].min())
+    pcrpls.save(loess("y ~ day", aged), tmp_path / "fit", data=False)
+    fit = pcrpls.load(tmp_path / "fit")
+    assert "1970" not in str(fit.summary())
+    assert fit.plot().get_xlabel() == "day, in days"
+
+
 @needs_r
 @pytest.mark.parametrize("right", ["day", ". - w", "day + I(x * as.numeric(day))"])
-def test_r_code_takes_dates(right, tmp_path):
+@pytest.mark.parametrize("since", [None, "2019-12-01", "2019-12-01 06:00"])
+def test_r_code_takes_dates_and_durations(right, since, tmp_path):
     dated = _dated()[["y", "x", "w", "day"]]
+    if since:
+        dated["day"] -= pd.Timestamp(since)
     fit = loess(f"y ~ {right}", dated)
     pcrpls.write_r(dated, tmp_path / "data.rds")
     last = 'writeLines(format(predict(fit, data), digits = 17), "fitted")'
