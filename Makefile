@@ -3,7 +3,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST ?= .venv-lowest
 LOWEST_TESTS ?= tests/cli tests/data tests/datasets tests/formula tests/io/archive tests/linalg \
-	tests/partitioned tests/plots tests/released tests/test_estimators.py
+	tests/partitioned tests/plots tests/released tests/test_estimators.py \
+	tests/models/test_choosing.py
 RSCRIPT_HERE := .renv/bin/Rscript
 R_PACKAGES := r-base r-gam r-pls r-islr2 r-mass r-glmnet r-leaps r-lars r-jsonlite r-boot r-faraway r-haven r-broom r-car r-sandwich r-lmtest r-mgcv
 

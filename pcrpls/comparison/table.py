@@ -27,7 +27,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _STATISTICS = {"nobs": "n", "r.squared": "R-squared", "AIC": "AIC"}
-_BEFORE_TERM = "\0"
+# A Unicode noncharacter, which no name holds. NUL would end a string that pandas 2 groups by.
+_BEFORE_TERM = "\uffff"
 _CV_ROWS = ["CV error", "CV std error"]
 _TEST_ROWS = ["Test error", "Std error"]
 
