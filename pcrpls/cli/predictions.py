@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from pcrpls.data.table import as_table
-from pcrpls.data.text.cells import report_words, typed, words_among
+from pcrpls.data.text.cells import filled, report_words, typed, words_among
 from pcrpls.data.text.numerals import Notation
 from pcrpls.errors import PcrplsError, PcrplsWarning, warn
 from pcrpls.formula.design import Design
@@ -95,7 +95,7 @@ def without_stray_text(
         if words.any() and (even_all or not words[cells.notna()].all()):
             if not is_response:
                 strays[str(name)] = cells[words]
-            texts = cells.mask(words).fillna("").map(str)
+            texts = filled(cells.mask(words)).map(str)
             table[name] = typed(str(name), texts, Notation.of(texts, decimal)).array
     report_words(strays)
     return table

@@ -80,9 +80,15 @@ def report_words(columns: Mapping[str, pd.Series[Any]]) -> None:
         )
 
 
+def filled(cells: pd.Series[Any]) -> pd.Series[Any]:
+    """The cells, with "" for a missing one. `fillna` would retype the others in pandas 2."""
+    values = np.where(cells.isna(), "", cells.astype(object))
+    return pd.Series(values, cells.index, object, cells.name)
+
+
 def as_labels(cells: pd.Series[Any]) -> pd.Series[Any]:
     """Each cell as it is spelt. Only an empty one is missing."""
-    texts = [tidy(c) if isinstance(c, str) else label_of(c) for c in cells.fillna("").tolist()]
+    texts = [tidy(c) if isinstance(c, str) else label_of(c) for c in filled(cells).tolist()]
     return pd.Series([text or np.nan for text in texts], cells.index, object).infer_objects()
 
 
@@ -90,12 +96,12 @@ def as_levels(name: str, cells: pd.Series[Any], levels: Sequence[str]) -> pd.Ser
     """A column that a fit knew as labels. Even NA is a label, if it is one of the `levels`."""
     known = dict.fromkeys(MISSING, np.nan) | {tidy(level): level for level in levels if level}
     found: dict[Any, Any] = {}
-    for cell in set(cells.fillna("").tolist()):
+    for cell in set(filled(cells).tolist()):
         if isinstance(cell, str):
             found[cell] = known.get(tidy(cell), tidy(cell))
         else:
             (found[cell],) = levels_meant([label_of(cell)], levels, name)
-    return cells.fillna("").map(found)
+    return filled(cells).map(found)
 
 
 def _plain_column(cells: pd.Series[Any]) -> pd.Series[Any] | None:
