@@ -238,7 +238,7 @@ def test_labels_that_are_not_dates_stay_text(label):
         (b"a,b", {"sep": "ab"}, "sep must be one character"),
         (b"a,b", {"decimal": ";"}, "decimal must be one of"),
         (b"a,b", {"sheet": "x"}, "sheet is for workbooks"),
-        (gzip.compress(b"a,b\n1,2\n")[:-9], {}, "cut short"),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-9], {}, "cut short"),
     ],
 )
 def test_a_bad_file_gets_a_message(data, options, message, tmp_path):
