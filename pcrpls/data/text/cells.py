@@ -96,12 +96,13 @@ def as_levels(name: str, cells: pd.Series[Any], levels: Sequence[str]) -> pd.Ser
     """A column that a fit knew as labels. Even NA is a label, if it is one of the `levels`."""
     known = dict.fromkeys(MISSING, np.nan) | {tidy(level): level for level in levels if level}
     found: dict[Any, Any] = {}
-    for cell in set(filled(cells).tolist()):
+    cells = filled(cells)
+    for cell in set(cells.tolist()):
         if isinstance(cell, str):
             found[cell] = known.get(tidy(cell), tidy(cell))
         else:
             (found[cell],) = levels_meant([label_of(cell)], levels, name)
-    return filled(cells).map(found)
+    return cells.map(found)
 
 
 def _plain_column(cells: pd.Series[Any]) -> pd.Series[Any] | None:
